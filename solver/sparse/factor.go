@@ -1,0 +1,95 @@
+package sparse
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/tilekrige/tilekrige/solver/dense"
+)
+
+// Factor is the Cholesky factor of one matrix. No method changes it, so
+// goroutines may share it.
+type Factor struct {
+	an     *Analysis
+	values []float64 // each front's columns of L, in strips
+}
+
+// Factor computes the Cholesky factor of the matrix with the given values.
+// They are parallel to the pattern's Value, and only those on and below the
+// diagonal are read.
+//
+// If reuse is not nil, it is overwritten and returned; it may come from another
+// Analysis. An error matches [dense.ErrNotPositiveDefinite] and leaves reuse
+// fit only to be passed here again.
+func (an *Analysis) Factor(values []float64, reuse *Factor) (*Factor, error) {
+	require(len(values) == an.stored, "Factor needs one value for each entry of the pattern")
+	factor := reuse
+	if factor == nil {
+		factor = new(Factor)
+	}
+	if cap(factor.values) < an.nonZeros {
+		factor.values = make([]float64, an.nonZeros)
+	}
+	factor.an, factor.values = an, factor.values[:an.nonZeros]
+
+	ws := an.borrowWorkspace()
+	defer an.workspaces.Put(ws)
+	for s := range an.fronts {
+		f := &an.fronts[s]
+		m := an.assemble(s, values, ws)
+		if err := eliminate(m, int(f.width)); err != nil {
+			return nil, fmt.Errorf("sparse: factoring near row %d of %d: %w", an.rows(f)[0], an.size, err)
+		}
+		pack(factor.values[f.factorStart:], m, int(f.width))
+	}
+	return factor, nil
+}
+
+// assemble returns the lower triangle of front s: the matrix's own entries plus
+// the children's Schur complements.
+func (an *Analysis) assemble(s int, values []float64, ws *workspace) dense.Matrix {
+	f := &an.fronts[s]
+	m := ws.matrix(f)
+	for i := range m.Rows {
+		clear(m.Data[i*m.Stride:][:i+1])
+	}
+	for _, e := range an.entriesOf(s) {
+		m.Data[int(e.row)*m.Stride+int(e.col)] = values[e.lower]
+	}
+	for child := range an.children(f) {
+		scatterAdd(m, trailing(ws.matrix(child), int(child.width)), an.rowsInParent(child))
+	}
+	return m
+}
+
+// trailing returns the square matrix m without its first w rows and columns.
+func trailing(m dense.Matrix, w int) dense.Matrix {
+	return m.View(w, w, m.Rows-w, m.Rows-w)
+}
+
+// eliminate overwrites the first w columns of the front m with those of L, and
+// the rest with its Schur complement.
+func eliminate(m dense.Matrix, w int) error {
+	l11, l21 := m.View(0, 0, w, w), m.View(w, 0, m.Rows-w, w)
+	if err := dense.Potrf(l11); err != nil {
+		return err
+	}
+	dense.Trsm(dense.Right, dense.T, l11, l21)      // L21 = F21 L11^-T
+	dense.Syrk(dense.N, -1, l21, 1, trailing(m, w)) // F22 - L21 L21'
+	return nil
+}
+
+// LogDet returns the logarithm of the matrix's determinant.
+func (f *Factor) LogDet() float64 {
+	sum := 0.0
+	for s := range f.an.fronts {
+		fr := &f.an.fronts[s]
+		for first := 0; first < int(fr.width); first += stripWidth {
+			st := f.strip(fr, first)
+			for j := range st.width {
+				sum -= math.Log(st.values[triangle(j+1)-1])
+			}
+		}
+	}
+	return 2 * sum
+}

@@ -1,0 +1,63 @@
+package sparse
+
+import "github.com/tilekrige/tilekrige/solver/dense"
+
+// workspace is the scratch storage of a factorisation or a selected inverse.
+type workspace struct {
+	stack []float64 // the fronts
+	panel []float64 // one front's columns of L
+}
+
+func (an *Analysis) borrowWorkspace() *workspace {
+	if w, ok := an.workspaces.Get().(*workspace); ok {
+		return w
+	}
+	return &workspace{stack: make([]float64, an.stackSize), panel: make([]float64, an.panelSize)}
+}
+
+// matrix returns the storage of a front.
+func (w *workspace) matrix(f *front) dense.Matrix {
+	h := int(f.height)
+	return dense.Matrix{Rows: h, Cols: h, Stride: f.stride(), Data: w.stack[f.stackStart:][:f.storage()]}
+}
+
+// stride returns the distance between the rows of a front: a whole number of
+// cache lines, and an odd one, so that a column spreads over the cache's sets.
+func (f *front) stride() int {
+	const line = 8
+	return ((int(f.height)+line-1)/line | 1) * line
+}
+
+func (f *front) storage() int { return int(f.height) * f.stride() }
+
+// layOutStack places the fronts in the workspace. A front is in use from its own
+// turn to its parent's, whether the tree is walked up or down. Fronts at even
+// and at odd depths go on two stacks that grow towards each other, so that a
+// front's children are on top of the other stack and nothing is ever moved.
+func (an *Analysis) layOutStack() {
+	stackOf := make([]uint8, len(an.fronts))
+	for s := len(an.fronts) - 1; s >= 0; s-- {
+		if p := an.fronts[s].parent; p != none {
+			stackOf[s] = stackOf[p] ^ 1
+		}
+	}
+	var used [2]int
+	ofChildren := make([]int, len(an.fronts))
+	for s := range an.fronts {
+		f, own := &an.fronts[s], stackOf[s]
+		f.stackStart = used[own]
+		used[own] += f.storage()
+		an.stackSize = max(an.stackSize, used[0]+used[1])
+		used[own^1] -= ofChildren[s]
+		if f.parent == none {
+			used[own] -= f.storage()
+		} else {
+			ofChildren[f.parent] += f.storage()
+		}
+	}
+	for s := range an.fronts {
+		if f := &an.fronts[s]; stackOf[s] == 1 {
+			f.stackStart = an.stackSize - f.stackStart - f.storage()
+		}
+	}
+}
