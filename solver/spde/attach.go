@@ -1,0 +1,65 @@
+package spde
+
+import (
+	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/model"
+)
+
+// Lattices are one tile's lattices for all the scales of a model.
+type Lattices struct {
+	Model  *model.Model
+	Scales []*Lattice
+}
+
+// NewLattices returns the model's lattices for a tile.
+func NewLattices(m *model.Model, fine partition.Box) Lattices {
+	l := Lattices{Model: m}
+	for _, s := range m.Scales {
+		l.Scales = append(l.Scales, NewLattice(m.Space, s, fine))
+	}
+	return l
+}
+
+// Attachment ties places to the lattices. At place i, process j is
+//
+//	sum over scales k of SD[k] Stencils[k][i]' z_jk  +  u_ji,
+//
+// where z_jk has the precision of scale k's lattice, and u_ji has the variance Site[j][i] and is shared only with the
+// same site. Both follow the process's kernel in time.
+type Attachment struct {
+	Stencils [][]Stencil
+	// Site is the variance of the site scale, remainders included. It is zero on tracks.
+	Site [][]float64
+	// Loose is, on tracks, the variance of all processes that is independent from reading to reading. It adds to a
+	// reading's noise and to a target's variance. It is zero on other layouts.
+	Loose []float64
+}
+
+// Attach ties the places to the lattices.
+func (l Lattices) Attach(places []partition.Point) Attachment {
+	m := l.Model
+	a := Attachment{Loose: make([]float64, len(places))}
+	owners := make([][]float64, len(m.Processes))
+	for j, p := range m.Processes {
+		a.Site = append(a.Site, make([]float64, len(places)))
+		if owners[j] = a.Site[j]; m.Layout == partition.Tracks {
+			owners[j] = a.Loose
+		}
+		for i := range places {
+			owners[j][i] += p.SiteSD * p.SiteSD
+		}
+	}
+	for k, lattice := range l.Scales {
+		stencils := make([]Stencil, len(places))
+		for i, place := range places {
+			var remainder float64
+			stencils[i], remainder = lattice.Attach(place, m.Layout == partition.Gridded)
+			for j := range m.Processes {
+				sd := m.Processes[j].SD[k]
+				owners[j][i] += remainder * sd * sd
+			}
+		}
+		a.Stencils = append(a.Stencils, stencils)
+	}
+	return a
+}
