@@ -14,6 +14,7 @@ type Analysis struct {
 	fronts    []front
 	nodes     []int32 // the rows of each front, in the matrix's numbering
 	inParent  []int32 // parallel to nodes: the same row in the parent front
+	pieces    []piece // inParent again, cut up for the assembly
 	entries   []entry // the matrix's entries, front by front
 	nonZeros  int     // of L
 	stackSize int     // of the storage that fronts take turns in
@@ -31,6 +32,7 @@ type front struct {
 	child, sibling int32 // its first child; its parent's next
 	entryEnd       int32 // where its part of Analysis.entries ends
 	nodeStart      int   // in Analysis.nodes
+	pieceStart     int   // in Analysis.pieces
 	factorStart    int   // in Factor.values
 	stackStart     int   // in workspace.stack
 }
@@ -147,9 +149,10 @@ func (an *Analysis) listRows(a *Matrix, o ordering) {
 	}
 }
 
-// placeEntries fills in entries and inParent.
+// placeEntries fills in entries, inParent and pieces.
 func (an *Analysis) placeEntries(a *Matrix, mirror []int32) {
 	an.entries = make([]entry, 0, (len(a.Index)+an.size)/2)
+	an.pieces = make([]piece, 0, len(an.nodes)/4+len(an.fronts))
 	local := make([]int32, an.size) // a node's row in this front; none once eliminated
 	for s := range an.fronts {
 		f := &an.fronts[s]
@@ -162,6 +165,8 @@ func (an *Analysis) placeEntries(a *Matrix, mirror []int32) {
 			for k, node := range an.rows(child)[child.width:] {
 				inParent[k] = local[node]
 			}
+			child.pieceStart = len(an.pieces)
+			an.pieces = appendPieces(an.pieces, inParent)
 		}
 
 		for col, node := range nodes[:f.width] {

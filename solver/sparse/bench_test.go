@@ -53,14 +53,6 @@ func perNode(b *testing.B, name string, n int, flops float64, prepare, work func
 	})
 }
 
-func mustFactor(tb testing.TB, an *Analysis, a Matrix, reuse *Factor) *Factor {
-	f, err := an.Factor(a.Value, reuse)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return f
-}
-
 func BenchmarkSolver(b *testing.B) {
 	for _, c := range benchmarkSystems {
 		b.Run(c.name, func(b *testing.B) { benchmarkSolver(b, c.build()) })

@@ -7,11 +7,14 @@ import (
 
 var (
 	// leafNodes is the size of a part that is not cut further.
-	leafNodes    = 8
-	balancePower = 1.0
+	leafNodes = 8
 )
 
 const (
+	// diagonalWeight discounts diagonal separators. Where one is about as small
+	// as a straight one, the stencil is a diamond, and the parts it leaves have
+	// thinner separators of their own.
+	diagonalWeight = 0.8
 	// heavyRatio is the ratio of degrees from which a node takes charge of an
 	// edge, wherever its neighbour lies.
 	heavyRatio = 3
@@ -225,14 +228,15 @@ func (d *dissection) bestCut(part []vertex, bounds *[directions]span) (dir int, 
 		for starts[b.lo] == 0 {
 			b.lo++
 		}
+		weight := 1.0
+		if along >= alongSum {
+			weight = diagonalWeight
+		}
 		var started, ended int32
 		for at := b.lo; ended < n; at++ {
 			started, ended = started+starts[at], ended+ends[at]
 			starts[at], ends[at] = 0, 0
-			size, product := float64(started-ended), float64(ended)*float64(n-started)
-			if balancePower != 1 {
-				product = math.Pow(product, balancePower)
-			}
+			size, product := weight*float64(started-ended), float64(ended)*float64(n-started)
 			if size*bestProduct < bestSize*product {
 				bestSize, bestProduct = size, product
 				dir, level, ok = along, at, true

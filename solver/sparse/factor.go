@@ -57,7 +57,7 @@ func (an *Analysis) assemble(s int, values []float64, ws *workspace) dense.Matri
 		m.Data[int(e.row)*m.Stride+int(e.col)] = values[e.lower]
 	}
 	for child := range an.children(f) {
-		scatterAdd(m, trailing(ws.matrix(child), int(child.width)), an.rowsInParent(child))
+		an.scatterAdd(ws, m, child)
 	}
 	return m
 }
@@ -70,12 +70,39 @@ func trailing(m dense.Matrix, w int) dense.Matrix {
 // eliminate overwrites the first w columns of the front m with those of L, and
 // the rest with its Schur complement.
 func eliminate(m dense.Matrix, w int) error {
+	if w == 1 && m.Rows <= tinyFront {
+		return eliminateColumn(m)
+	}
 	l11, l21 := m.View(0, 0, w, w), m.View(w, 0, m.Rows-w, w)
 	if err := dense.Potrf(l11); err != nil {
 		return err
 	}
 	dense.Trsm(dense.Right, dense.T, l11, l21)      // L21 = F21 L11^-T
 	dense.Syrk(dense.N, -1, l21, 1, trailing(m, w)) // F22 - L21 L21'
+	return nil
+}
+
+// tinyFront is the height up to which a front of one column, such as a site
+// node's, is cheaper in plain loops than in calls to package dense.
+const tinyFront = 16
+
+// eliminateColumn is eliminate for one column.
+func eliminateColumn(m dense.Matrix) error {
+	pivot := m.Data[0]
+	if !(pivot > 0) || math.IsInf(pivot, 1) {
+		return dense.ErrNotPositiveDefinite
+	}
+	m.Data[0] = math.Sqrt(pivot)
+	scale := 1 / m.Data[0]
+	var l [tinyFront]float64
+	for i := 1; i < m.Rows; i++ {
+		row := m.Data[i*m.Stride:][:i+1]
+		li := scale * row[0]
+		row[0], l[i] = li, li
+		for j := 1; j < len(row); j++ {
+			row[j] -= li * l[j]
+		}
+	}
 	return nil
 }
 

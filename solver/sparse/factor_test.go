@@ -1,12 +1,17 @@
 package sparse
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/tilekrige/tilekrige/solver/dense"
 )
 
 // checkAgainstGonum factors a and compares everything a Factor can do with the
@@ -84,4 +89,98 @@ func TestFactorOfRandomPatterns(t *testing.T) {
 			checkAgainstGonum(t, rng, s.a, Analyse(s.a, order), 1+seed)
 		}
 	})
+}
+
+func TestEmptyMatrix(t *testing.T) {
+	s := system{a: identity(0)}
+	an := s.analyse()
+	f := mustFactor(t, an, s.a, nil)
+	f.Solve(dense.New(0, 3))
+	f.SelectedInverse(nil)
+	if f.LogDet() != 0 || an.NonZeros() != 0 {
+		t.Errorf("LogDet %g and %d nonzeros, want zeros", f.LogDet(), an.NonZeros())
+	}
+}
+
+func TestFactorRefusesBadValues(t *testing.T) {
+	s := stack{side: 8, fine: 1, spacing: 4, sites: true}.system()
+	an := s.analyse()
+	eachKernelSet(t, func(t *testing.T) {
+		rng, reuse := seeded(1), new(Factor)
+		for range 100 {
+			i := rng.IntN(s.a.Rows)
+			first, diagonal := int(s.a.Start[i]), s.a.Find(i, i)
+			for _, c := range []struct {
+				at    int
+				value float64
+			}{{diagonal, 0}, {diagonal, -1}, {diagonal, math.NaN()}, {diagonal, math.Inf(1)}, {first, math.NaN()}, {first, math.Inf(-1)}} {
+				values := slices.Clone(s.a.Value)
+				values[c.at] = c.value
+				if _, err := an.Factor(values, reuse); !errors.Is(err, dense.ErrNotPositiveDefinite) {
+					t.Fatalf("%g at (%d, %d): error %v", c.value, i, s.a.Index[c.at], err)
+				}
+			}
+		}
+		// Nothing of the failures lingers in the workspace.
+		checkAgainstGonum(t, rng, s.a, an, 1)
+	})
+}
+
+func TestFactorRefusesAMissingDiagonal(t *testing.T) {
+	b := NewBuilder(3, 3)
+	addSquare(b, []int{0}, []float64{1})
+	b.Add(0, 1, 1)
+	b.Add(1, 0, 1)
+	a := b.Matrix()
+	for _, order := range [][]int32{{0, 1, 2}, {2, 1, 0}} {
+		if _, err := Analyse(a, order).Factor(a.Value, nil); !errors.Is(err, dense.ErrNotPositiveDefinite) {
+			t.Errorf("order %v: error %v", order, err)
+		}
+	}
+}
+
+// A nearly exact reading makes the matrix stiff. The residual must stay at the
+// level of rounding all the same.
+func TestSolveIsBackwardStable(t *testing.T) {
+	s := lattice{nx: 60, ny: 50, squared: true}.system()
+	rng, n := seeded(1), s.a.Rows
+	readings := NewBuilder(n, n)
+	for range 500 {
+		i := rng.IntN(n - 61)
+		addSquare(readings, []int{i, i + 1, i + 60}, []float64{1e5 * rng.Float64(), 1e5 * rng.Float64(), 1e5 * rng.Float64()})
+	}
+	s.a = Add(s.a, readings.Matrix())
+	eachKernelSet(t, func(t *testing.T) {
+		b := dense.New(n, 1)
+		s.a.MulDense(1, dense.Over(n, 1, s.x), 0, b)
+		x := b.Clone()
+		mustFactor(t, s.analyse(), s.a, nil).Solve(x)
+		s.a.MulDense(-1, x, 1, b)
+		if got, most := floats.Norm(b.Data, math.Inf(1)), 1e-14*slices.Max(s.a.Value)*slices.Max(x.Data); !(got <= most) {
+			t.Errorf("residual %g, want at most %g", got, most)
+		}
+	})
+}
+
+func TestReuseAndSharingChangeNoBits(t *testing.T) {
+	s, other := stack{side: 30, fine: 1, spacing: 6, sites: true}.system(), lattice{nx: 45, ny: 45, squared: true}.system()
+	an := s.analyse()
+	results := func(f *Factor) []float64 {
+		x, selected := slices.Clone(s.x), make([]float64, len(s.a.Value))
+		f.SelectedInverse(selected)
+		f.Solve(dense.Over(len(x), 1, x))
+		return append(selected, x...)
+	}
+	shared := mustFactor(t, an, s.a, nil)
+	want := results(shared)
+	var group sync.WaitGroup
+	for _, reuse := range []*Factor{new(Factor), mustFactor(t, an, s.a, nil), mustFactor(t, other.analyse(), other.a, nil)} {
+		group.Go(func() {
+			f, err := an.Factor(s.a.Value, reuse)
+			if err != nil || f != reuse || !slices.Equal(results(f), want) || !slices.Equal(results(shared), want) {
+				t.Errorf("a reused or shared factor differs from a new one (error %v)", err)
+			}
+		})
+	}
+	group.Wait()
 }

@@ -23,7 +23,7 @@ func (f *Factor) SelectedInverse(dst []float64) {
 			z.View(0, w, w, z.Rows-w).TransposeFrom(z.View(w, 0, z.Rows-w, w))
 		}
 		for child := range an.children(fr) {
-			gather(trailing(ws.matrix(child), int(child.width)), z, an.rowsInParent(child))
+			an.gather(ws, z, child)
 		}
 		for _, e := range an.entriesOf(s) {
 			v := z.Data[int(e.row)*z.Stride+int(e.col)]
@@ -36,6 +36,10 @@ func (f *Factor) SelectedInverse(dst []float64) {
 // same columns l of the factor, which it overwrites, and from all of Z22.
 func extendInverse(z, l dense.Matrix) {
 	w, r := l.Cols, l.Rows-l.Cols
+	if w == 1 && l.Rows <= tinyFront {
+		extendInverseByColumn(z, l.Data[:l.Rows])
+		return
+	}
 	l11, m := l.View(0, 0, w, w), l.View(w, 0, r, w)
 	z11, z21 := z.View(0, 0, w, w), z.View(w, 0, r, w)
 	dense.Trsm(dense.Right, dense.N, l11, m)                    // M = L21 L11^-1
@@ -43,4 +47,18 @@ func extendInverse(z, l dense.Matrix) {
 	z11.CopyFrom(l11)
 	dense.Potri(z11)
 	dense.GemmLower(dense.T, dense.N, -1, m, z21, 1, z11) // Z11 = (L11 L11')^-1 - M' Z21
+}
+
+// extendInverseByColumn is extendInverse for one column.
+func extendInverseByColumn(z dense.Matrix, l []float64) {
+	scale, quadratic := 1/l[0], 1.0
+	for i := 1; i < len(l); i++ {
+		row, sum := z.Data[i*z.Stride:][:len(l)], 0.0
+		for j := 1; j < len(l); j++ {
+			sum += row[j] * l[j]
+		}
+		row[0] = -scale * sum
+		quadratic += sum * l[i]
+	}
+	z.Data[0] = scale * scale * quadratic
 }

@@ -18,6 +18,14 @@ type system struct {
 
 func (s system) analyse() *Analysis { return Analyse(s.a, Dissect(s.a, s.x, s.y)) }
 
+func mustFactor(tb testing.TB, an *Analysis, a Matrix, reuse *Factor) *Factor {
+	f, err := an.Factor(a.Value, reuse)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return f
+}
+
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 7)) }
 
 // lattice describes a shifted Laplacian on nx by ny nodes, or its square.

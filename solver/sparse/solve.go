@@ -5,18 +5,37 @@ import "github.com/tilekrige/tilekrige/solver/dense"
 // Solve overwrites b, which has one right-hand side in each column, with A^-1 b.
 func (f *Factor) Solve(b dense.Matrix) {
 	require(b.Rows == f.an.size, "Solve needs one row of b for each row of the matrix")
-	if b.Cols == 0 {
+	requireStorage(b)
+	if b.Rows == 0 || b.Cols == 0 {
 		return
+	}
+	var blocks []*block
+	if k := kernels(); k != nil {
+		blocks = k.cover(make([]*block, 0, 64), b.Cols)
 	}
 	fronts := f.an.fronts
 	for s := range fronts {
 		for first := 0; first < int(fronts[s].width); first += stripWidth {
-			f.strip(&fronts[s], first).forward(b)
+			st, col := f.strip(&fronts[s], first), 0
+			if blocks == nil {
+				st.forward(b)
+			}
+			for _, k := range blocks {
+				k.forward(&st.values[0], &st.nodes[0], st.width, len(st.nodes), &b.Data[col], b.Stride)
+				col += k.columns
+			}
 		}
 	}
 	for s := len(fronts) - 1; s >= 0; s-- {
 		for first := int(fronts[s].width-1) / stripWidth * stripWidth; first >= 0; first -= stripWidth {
-			f.strip(&fronts[s], first).backward(b)
+			st, col := f.strip(&fronts[s], first), 0
+			if blocks == nil {
+				st.backward(b)
+			}
+			for _, k := range blocks {
+				k.backward(&st.values[0], &st.nodes[0], st.width, len(st.nodes), &b.Data[col], b.Stride)
+				col += k.columns
+			}
 		}
 	}
 }

@@ -4,15 +4,18 @@ import "github.com/tilekrige/tilekrige/solver/dense"
 
 // workspace is the scratch storage of a factorisation or a selected inverse.
 type workspace struct {
-	stack []float64 // the fronts
-	panel []float64 // one front's columns of L
+	stack   []float64 // the fronts
+	kernels *kernelSet
+	panel   []float64 // one front's columns of L
 }
 
 func (an *Analysis) borrowWorkspace() *workspace {
-	if w, ok := an.workspaces.Get().(*workspace); ok {
-		return w
+	w, ok := an.workspaces.Get().(*workspace)
+	if !ok {
+		w = &workspace{stack: make([]float64, an.stackSize), panel: make([]float64, an.panelSize)}
 	}
-	return &workspace{stack: make([]float64, an.stackSize), panel: make([]float64, an.panelSize)}
+	w.kernels = kernels()
+	return w
 }
 
 // matrix returns the storage of a front.
@@ -21,10 +24,12 @@ func (w *workspace) matrix(f *front) dense.Matrix {
 	return dense.Matrix{Rows: h, Cols: h, Stride: f.stride(), Data: w.stack[f.stackStart:][:f.storage()]}
 }
 
+// trailing returns the rows and columns of a front that it does not eliminate.
+func (w *workspace) trailing(f *front) dense.Matrix { return trailing(w.matrix(f), int(f.width)) }
+
 // stride returns the distance between the rows of a front: a whole number of
 // cache lines, and an odd one, so that a column spreads over the cache's sets.
 func (f *front) stride() int {
-	const line = 8
 	return ((int(f.height)+line-1)/line | 1) * line
 }
 
