@@ -1,0 +1,101 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+)
+
+// A sink is the part of an unfinished file that depends on the kind of store.
+type sink interface {
+	io.Writer
+	publish() error
+	// discard frees what is left, whether or not publish was called or worked.
+	discard()
+}
+
+// checksum counts and sums the bytes written to it.
+type checksum struct {
+	size int64
+	crc  uint32
+}
+
+func (c *checksum) Write(p []byte) (int, error) {
+	c.size += int64(len(p))
+	c.crc = crc32.Update(c.crc, crc32.MakeTable(crc32.Castagnoli), p)
+	return len(p), nil
+}
+
+func (c *checksum) info(name string) Info {
+	return Info{Name: name, Size: c.size, CRC32C: fmt.Sprintf("%08x", c.crc)}
+}
+
+// writer is the Writer of every store. bufio keeps the first error.
+type writer struct {
+	ctx         context.Context
+	store, name string
+	sink        sink
+	buf         *bufio.Writer // nil once finished
+	sum         checksum
+}
+
+func newWriter(ctx context.Context, s Store, name string, to sink) *writer {
+	w := &writer{ctx: ctx, store: s.Location(), name: name, sink: to}
+	w.buf = bufio.NewWriterSize(io.MultiWriter(to, &w.sum), 64<<10)
+	return w
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	if err := w.usable(); err != nil {
+		return 0, err
+	}
+	n, err := w.buf.Write(p)
+	return n, fileError("write", w.store, w.name, err)
+}
+
+func (w *writer) Commit() (Info, error) {
+	defer w.Abort()
+	if err := w.usable(); err != nil {
+		return Info{}, err
+	}
+	err := w.buf.Flush()
+	if err == nil {
+		err = w.sink.publish()
+	}
+	if err != nil {
+		return Info{}, fileError("write", w.store, w.name, err)
+	}
+	return w.sum.info(w.name), nil
+}
+
+func (w *writer) Abort() {
+	if w.buf != nil {
+		w.buf = nil
+		w.sink.discard()
+	}
+}
+
+func (w *writer) usable() error {
+	if w.buf == nil {
+		return fileError("write", w.store, w.name, fs.ErrClosed)
+	}
+	return w.ctx.Err()
+}
+
+// fileError names the file as the user knows it, in place of any temporary or
+// relative name in err.
+func fileError(op, store, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := err.(*fs.PathError); ok { //nolint:errorlint // only an outermost path is replaced
+		err = inner.Err
+	}
+	if name != "." {
+		store += "/" + name
+	}
+	return &fs.PathError{Op: op, Path: store, Err: err}
+}
