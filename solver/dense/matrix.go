@@ -102,26 +102,6 @@ func (m Matrix) Clone() Matrix {
 	return c
 }
 
-// TransposeFrom overwrites m with src'. The two must not overlap.
-func (m Matrix) TransposeFrom(src Matrix) {
-	need(m.Rows == src.Cols && m.Cols == src.Rows)
-	for i := range m.Rows {
-		for j := range m.Cols {
-			m.Set(i, j, src.At(j, i))
-		}
-	}
-}
-
-// Symmetrize copies the lower triangle of the square matrix m to the upper.
-func (m Matrix) Symmetrize() {
-	need(m.Rows == m.Cols)
-	for i := range m.Rows {
-		for j := range i {
-			m.Set(j, i, m.At(i, j))
-		}
-	}
-}
-
 // check panics unless Data holds every element. The kernels rely on it.
 func (m Matrix) check() {
 	if m.Rows|m.Cols < 0 || m.Rows > 0 && m.Cols > 0 && (m.Stride < m.Cols || (m.Rows-1)*m.Stride+m.Cols > len(m.Data)) {
@@ -133,4 +113,9 @@ func need(shapesAgree bool) {
 	if !shapesAgree {
 		panic(badShape)
 	}
+}
+
+func (m Matrix) checkSquare() {
+	need(m.Rows == m.Cols)
+	m.check()
 }
