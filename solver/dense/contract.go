@@ -5,7 +5,7 @@ package dense
 
 // pattern selects elements of a square block of lanes rows: bit j of byte i
 // stands for element (i, j). Elements left out are neither read nor written,
-// and need not exist.
+// and need not exist. Once a row is empty, so are those below it.
 type pattern uint64
 
 const (
@@ -63,6 +63,17 @@ type strip struct {
 	// edge selects the elements of the last vector of C's rows: lastVector(cols),
 	// or lower where that vector is a block on the diagonal.
 	edge pattern
+}
+
+// The setters fill a strip in place. A composite literal is built aside and
+// copied, which takes as long as a small product.
+
+func (s *strip) setA(a []float64, row, col int) { s.a, s.aRow, s.aCol = a, row, col }
+
+func (s *strip) setB(b []float64, row, panel int) { s.b, s.bRow, s.bPanel = b, row, panel }
+
+func (s *strip) setC(c []float64, row int, f finish, alpha float64) {
+	s.c, s.cRow, s.finish, s.alpha = c, row, f, alpha
 }
 
 // blockRun is one call of the transposing kernel. It transposes count square

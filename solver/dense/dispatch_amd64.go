@@ -46,14 +46,14 @@ func packKernel(dst []float64, panelStep int, src []float64, stride, rows, cols 
 	}
 }
 
-func factorKernel(u []float64, stride int) {
+func factorKernel(u []float64, stride, n int) {
 	switch active.isa {
 	case isaAVX512:
-		factorAVX512(u, stride)
+		factorAVX512(u, stride, n)
 	case isaAVX2:
-		factorAVX2(u, stride)
+		factorAVX2(u, stride, n)
 	default:
-		factorGo(u, stride)
+		factorGo(u, stride, n)
 	}
 }
 

@@ -10,7 +10,7 @@ func packKernel(dst []float64, panelStep int, src []float64, stride, rows, cols 
 	packGo(dst, panelStep, src, stride, rows, cols)
 }
 
-func factorKernel(u []float64, stride int) { factorGo(u, stride) }
+func factorKernel(u []float64, stride, n int) { factorGo(u, stride, n) }
 
 func dotRowsKernel(alpha float64, a []float64, stride int, x, y []float64) {
 	dotRowsGo(alpha, a, stride, x, y)

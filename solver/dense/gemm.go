@@ -107,8 +107,11 @@ func (p *product) scale(beta float64) {
 // strips of op(a) over each.
 func (p *product) multiply(first finish, m, n, k int) {
 	lanes, panel := active.lanes, active.panel()
-	s := strip{a: p.a.Data, b: p.b.Data, c: p.c.Data, bRow: p.b.Stride, bPanel: panel, cRow: p.c.Stride, alpha: p.alpha, finish: first}
-	s.aRow, s.aCol = p.ta.strides(p.a)
+	var s strip
+	aRow, aCol := p.ta.strides(p.a)
+	s.setA(p.a.Data, aRow, aCol)
+	s.setB(p.b.Data, p.b.Stride, panel)
+	s.setC(p.c.Data, p.c.Stride, first, p.alpha)
 	fewRows := m <= 2*lanes
 	packB := p.tb == T || !fewRows && k*p.b.Stride > nearby && p.b.Stride > 2*panel
 	packA := p.ta == T && k*p.a.Stride > nearby && n > 2*panel && m > 1
@@ -118,17 +121,16 @@ func (p *product) multiply(first finish, m, n, k int) {
 		return
 	}
 
-	depth := ceilDiv(k, ceilDiv(k, maxDepth))
+	depth := evenly(k, maxDepth)
 	if fewRows && !packB && k*n > active.packed {
 		depth = min(k, streamDepth)
 	}
 	step := spread(depth * panel)
-	panels := ceilDiv(n, panel)
-	panels = ceilDiv(panels, ceilDiv(panels, active.packed/step))
+	panels := evenly(ceilDiv(n, panel), active.packed/step)
 	work := borrow((packedPanels + panels) * step)
 	defer work.release()
 	if packB {
-		s.b, s.bRow, s.bPanel = work.data[packedPanels*step:], panel, step
+		s.setB(work.data[packedPanels*step:], panel, step)
 	}
 	for j := 0; j < n; j += panels * panel {
 		cols, top := min(panels*panel, n-j), 0
@@ -172,7 +174,7 @@ func (p *product) strips(s *strip, top, bottom, j, cols int) {
 // work first: in place, each step of a strip would touch another page.
 func (p *product) packedStrips(s *strip, work []float64, step, q, top, j, cols int) {
 	m, panel := p.c.Rows, active.panel()
-	s.a, s.aCol = work, panel
+	s.setA(work, 1, panel)
 	for i := top; i < m; i += packedPanels * panel {
 		rows := min(packedPanels*panel, m-i)
 		pack(work, step, N, p.a, q, i, s.depth, rows)

@@ -17,7 +17,11 @@ func Gemv(t Op, alpha float64, a Matrix, x []float64, beta float64, y []float64)
 
 // addRows adds alpha x'a to y, as a strip of one row.
 func addRows(alpha float64, a []float64, stride int, x, y []float64) {
-	s := strip{a: x, b: a, c: y, aCol: 1, bRow: stride, bPanel: active.panel(), rows: 1, cols: len(y), alpha: alpha, finish: finishAdd, edge: lastVector(len(y))}
+	var s strip
+	s.setA(x, 0, 1)
+	s.setB(a, stride, active.panel())
+	s.setC(y, 0, finishAdd, alpha)
+	s.rows, s.cols, s.edge = 1, len(y), lastVector(len(y))
 	depth := len(x)
 	if len(y) > active.panel() {
 		depth = streamDepth

@@ -21,10 +21,10 @@ func packAVX512(dst []float64, panelStep int, src []float64, stride, rows, cols 
 func packAVX2(dst []float64, panelStep int, src []float64, stride, rows, cols int)
 
 //go:noescape
-func factorAVX512(u []float64, stride int)
+func factorAVX512(u []float64, stride, n int)
 
 //go:noescape
-func factorAVX2(u []float64, stride int)
+func factorAVX2(u []float64, stride, n int)
 
 //go:noescape
 func dotRowsAVX512(alpha float64, a []float64, stride int, x, y []float64)

@@ -10597,22 +10597,48 @@ whole:
 	RET
 
 masked:
-	KMOVB      blockRun_load+0(AX), K1
-	VMOVUPD.Z  (CX), K1, Z4
-	KMOVB      blockRun_load+1(AX), K1
-	VMOVUPD.Z  (CX)(DX*1), K1, Z5
-	KMOVB      blockRun_load+2(AX), K1
-	VMOVUPD.Z  (CX)(DX*2), K1, Z6
-	KMOVB      blockRun_load+3(AX), K1
-	VMOVUPD.Z  (CX)(SI*1), K1, Z7
-	KMOVB      blockRun_load+4(AX), K1
-	VMOVUPD.Z  (BX), K1, Z8
-	KMOVB      blockRun_load+5(AX), K1
-	VMOVUPD.Z  (BX)(DX*1), K1, Z9
-	KMOVB      blockRun_load+6(AX), K1
-	VMOVUPD.Z  (BX)(DX*2), K1, Z10
-	KMOVB      blockRun_load+7(AX), K1
-	VMOVUPD.Z  (BX)(SI*1), K1, Z11
+	VXORPD    X4, X4, X4
+	VXORPD    X5, X5, X5
+	VXORPD    X6, X6, X6
+	VXORPD    X7, X7, X7
+	VXORPD    X8, X8, X8
+	VXORPD    X9, X9, X9
+	VXORPD    X10, X10, X10
+	VXORPD    X11, X11, X11
+	CMPB      blockRun_load+0(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+0(AX), K1
+	VMOVUPD.Z (CX), K1, Z4
+	CMPB      blockRun_load+1(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+1(AX), K1
+	VMOVUPD.Z (CX)(DX*1), K1, Z5
+	CMPB      blockRun_load+2(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+2(AX), K1
+	VMOVUPD.Z (CX)(DX*2), K1, Z6
+	CMPB      blockRun_load+3(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+3(AX), K1
+	VMOVUPD.Z (CX)(SI*1), K1, Z7
+	CMPB      blockRun_load+4(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+4(AX), K1
+	VMOVUPD.Z (BX), K1, Z8
+	CMPB      blockRun_load+5(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+5(AX), K1
+	VMOVUPD.Z (BX)(DX*1), K1, Z9
+	CMPB      blockRun_load+6(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+6(AX), K1
+	VMOVUPD.Z (BX)(DX*2), K1, Z10
+	CMPB      blockRun_load+7(AX), $0x00
+	JEQ       loaddone
+	KMOVB     blockRun_load+7(AX), K1
+	VMOVUPD.Z (BX)(SI*1), K1, Z11
+
+loaddone:
 	VUNPCKLPD  Z5, Z4, Z12
 	VUNPCKHPD  Z5, Z4, Z13
 	VUNPCKLPD  Z7, Z6, Z14
@@ -10637,28 +10663,46 @@ masked:
 	VSHUFF64X2 $0xdd, Z10, Z6, Z18
 	VSHUFF64X2 $0x88, Z11, Z7, Z15
 	VSHUFF64X2 $0xdd, Z11, Z7, Z19
+	CMPB       blockRun_store+0(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+0(AX), K1
 	VMOVUPD    Z12, K1, (DI)
+	CMPB       blockRun_store+1(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+1(AX), K1
 	VMOVUPD    Z13, K1, (DI)(R8*1)
+	CMPB       blockRun_store+2(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+2(AX), K1
 	VMOVUPD    Z14, K1, (DI)(R8*2)
+	CMPB       blockRun_store+3(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+3(AX), K1
 	VMOVUPD    Z15, K1, (DI)(R10*1)
+	CMPB       blockRun_store+4(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+4(AX), K1
 	VMOVUPD    Z16, K1, (R9)
+	CMPB       blockRun_store+5(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+5(AX), K1
 	VMOVUPD    Z17, K1, (R9)(R8*1)
+	CMPB       blockRun_store+6(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+6(AX), K1
 	VMOVUPD    Z18, K1, (R9)(R8*2)
+	CMPB       blockRun_store+7(AX), $0x00
+	JEQ        storedone
 	KMOVB      blockRun_store+7(AX), K1
 	VMOVUPD    Z19, K1, (R9)(R10*1)
-	ADDQ       $0x40, CX
-	ADDQ       $0x40, BX
-	ADDQ       R13, DI
-	ADDQ       R13, R9
-	DECQ       R11
-	JNE        masked
+
+storedone:
+	ADDQ $0x40, CX
+	ADDQ $0x40, BX
+	ADDQ R13, DI
+	ADDQ R13, R9
+	DECQ R11
+	JNE  masked
 	VZEROUPPER
 	RET
 
@@ -10724,14 +10768,15 @@ partial2:
 	VMOVUPD   Z0, 128(R9)
 	JMP       next
 
-// func factorAVX512(u []float64, stride int)
+// func factorAVX512(u []float64, stride int, n int)
 // Requires: AVX, AVX512F
-TEXT ·factorAVX512(SB), NOSPLIT, $0-32
+TEXT ·factorAVX512(SB), NOSPLIT, $0-40
 	MOVQ         u_base+0(FP), AX
 	MOVQ         stride+24(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (CX)(CX*2), BX
 	LEAQ         (AX)(CX*4), DX
+	MOVQ         n+32(FP), SI
 	VMOVUPD      (AX), Z4
 	VMOVUPD      (AX)(CX*1), Z5
 	VMOVUPD      (AX)(CX*2), Z6
@@ -10760,6 +10805,8 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z4, Z4
 	VMOVUPD      Z4, (AX)
+	CMPQ         SI, $0x01
+	JEQ          done
 	VMOVUPD      Z5, (AX)(CX*1)
 	VBROADCASTSD 8(AX)(CX*1), Z0
 	VDIVPD       Z0, Z5, Z1
@@ -10779,6 +10826,8 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z5, Z5
 	VMOVUPD      Z5, (AX)(CX*1)
+	CMPQ         SI, $0x02
+	JEQ          done
 	VMOVUPD      Z6, (AX)(CX*2)
 	VBROADCASTSD 16(AX)(CX*2), Z0
 	VDIVPD       Z0, Z6, Z1
@@ -10796,6 +10845,8 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z6, Z6
 	VMOVUPD      Z6, (AX)(CX*2)
+	CMPQ         SI, $0x03
+	JEQ          done
 	VMOVUPD      Z7, (AX)(BX*1)
 	VBROADCASTSD 24(AX)(BX*1), Z0
 	VDIVPD       Z0, Z7, Z1
@@ -10811,6 +10862,8 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z7, Z7
 	VMOVUPD      Z7, (AX)(BX*1)
+	CMPQ         SI, $0x04
+	JEQ          done
 	VMOVUPD      Z8, (DX)
 	VBROADCASTSD 32(DX), Z0
 	VDIVPD       Z0, Z8, Z1
@@ -10824,6 +10877,8 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z8, Z8
 	VMOVUPD      Z8, (DX)
+	CMPQ         SI, $0x05
+	JEQ          done
 	VMOVUPD      Z9, (DX)(CX*1)
 	VBROADCASTSD 40(DX)(CX*1), Z0
 	VDIVPD       Z0, Z9, Z1
@@ -10835,6 +10890,8 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z9, Z9
 	VMOVUPD      Z9, (DX)(CX*1)
+	CMPQ         SI, $0x06
+	JEQ          done
 	VMOVUPD      Z10, (DX)(CX*2)
 	VBROADCASTSD 48(DX)(CX*2), Z0
 	VDIVPD       Z0, Z10, Z1
@@ -10844,12 +10901,16 @@ TEXT ·factorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z10, Z10
 	VMOVUPD      Z10, (DX)(CX*2)
+	CMPQ         SI, $0x07
+	JEQ          done
 	VMOVUPD      Z11, (DX)(BX*1)
 	VBROADCASTSD 56(DX)(BX*1), Z0
 	VSQRTSD      X0, X0, X0
 	VBROADCASTSD X0, Z0
 	VDIVPD       Z0, Z11, Z11
 	VMOVUPD      Z11, (DX)(BX*1)
+
+done:
 	VZEROUPPER
 	RET
 
@@ -14555,18 +14616,32 @@ whole:
 	RET
 
 masked:
+	VXORPD       X4, X4, X4
+	VXORPD       X5, X5, X5
+	VXORPD       X6, X6, X6
+	VXORPD       X7, X7, X7
+	CMPB         blockRun_load+0(AX), $0x00
+	JEQ          loaddone
 	VPBROADCASTB blockRun_load+0(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   (CX), Y3, Y4
+	CMPB         blockRun_load+1(AX), $0x00
+	JEQ          loaddone
 	VPBROADCASTB blockRun_load+1(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   (CX)(DX*1), Y3, Y5
+	CMPB         blockRun_load+2(AX), $0x00
+	JEQ          loaddone
 	VPBROADCASTB blockRun_load+2(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   (CX)(DX*2), Y3, Y6
+	CMPB         blockRun_load+3(AX), $0x00
+	JEQ          loaddone
 	VPBROADCASTB blockRun_load+3(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   (CX)(SI*1), Y3, Y7
+
+loaddone:
 	VUNPCKLPD    Y5, Y4, Y8
 	VUNPCKHPD    Y5, Y4, Y9
 	VUNPCKLPD    Y7, Y6, Y10
@@ -14575,22 +14650,32 @@ masked:
 	VPERM2F128   $0x31, Y10, Y8, Y6
 	VPERM2F128   $0x20, Y11, Y9, Y5
 	VPERM2F128   $0x31, Y11, Y9, Y7
+	CMPB         blockRun_store+0(AX), $0x00
+	JEQ          storedone
 	VPBROADCASTB blockRun_store+0(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   Y4, Y3, (BX)
+	CMPB         blockRun_store+1(AX), $0x00
+	JEQ          storedone
 	VPBROADCASTB blockRun_store+1(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   Y5, Y3, (BX)(DI*1)
+	CMPB         blockRun_store+2(AX), $0x00
+	JEQ          storedone
 	VPBROADCASTB blockRun_store+2(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   Y6, Y3, (BX)(DI*2)
+	CMPB         blockRun_store+3(AX), $0x00
+	JEQ          storedone
 	VPBROADCASTB blockRun_store+3(AX), Y3
 	VPSLLVQ      toSign<>+0(SB), Y3, Y3
 	VMASKMOVPD   Y7, Y3, (BX)(R9*1)
-	ADDQ         $0x20, CX
-	ADDQ         R11, BX
-	DECQ         R8
-	JNE          masked
+
+storedone:
+	ADDQ $0x20, CX
+	ADDQ R11, BX
+	DECQ R8
+	JNE  masked
 	VZEROUPPER
 	RET
 
@@ -14657,14 +14742,15 @@ partial2:
 	VMOVUPD    Y0, 64(R9)
 	JMP        next
 
-// func factorAVX2(u []float64, stride int)
+// func factorAVX2(u []float64, stride int, n int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·factorAVX2(SB), NOSPLIT, $0-32
+TEXT ·factorAVX2(SB), NOSPLIT, $0-40
 	MOVQ         u_base+0(FP), AX
 	MOVQ         stride+24(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (CX)(CX*2), BX
 	LEAQ         (AX)(CX*4), DX
+	MOVQ         n+32(FP), DX
 	VMOVUPD      (AX), Y4
 	VMOVUPD      (AX)(CX*1), Y5
 	VMOVUPD      (AX)(CX*2), Y6
@@ -14681,6 +14767,8 @@ TEXT ·factorAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Y0
 	VDIVPD       Y0, Y4, Y4
 	VMOVUPD      Y4, (AX)
+	CMPQ         DX, $0x01
+	JEQ          done
 	VMOVUPD      Y5, (AX)(CX*1)
 	VBROADCASTSD 8(AX)(CX*1), Y0
 	VDIVPD       Y0, Y5, Y1
@@ -14692,6 +14780,8 @@ TEXT ·factorAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Y0
 	VDIVPD       Y0, Y5, Y5
 	VMOVUPD      Y5, (AX)(CX*1)
+	CMPQ         DX, $0x02
+	JEQ          done
 	VMOVUPD      Y6, (AX)(CX*2)
 	VBROADCASTSD 16(AX)(CX*2), Y0
 	VDIVPD       Y0, Y6, Y1
@@ -14701,12 +14791,16 @@ TEXT ·factorAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD X0, Y0
 	VDIVPD       Y0, Y6, Y6
 	VMOVUPD      Y6, (AX)(CX*2)
+	CMPQ         DX, $0x03
+	JEQ          done
 	VMOVUPD      Y7, (AX)(BX*1)
 	VBROADCASTSD 24(AX)(BX*1), Y0
 	VSQRTSD      X0, X0, X0
 	VBROADCASTSD X0, Y0
 	VDIVPD       Y0, Y7, Y7
 	VMOVUPD      Y7, (AX)(BX*1)
+
+done:
 	VZEROUPPER
 	RET
 

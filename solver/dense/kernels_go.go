@@ -112,11 +112,11 @@ func packGo(dst []float64, panelStep int, src []float64, stride, rows, cols int)
 	}
 }
 
-// factorGo overwrites the upper triangle of a whole block a with u, a = u'u,
-// and leaves the rest of the block undefined. A pivot that is not a positive
-// finite number leaves NaN on the diagonal, and spoils only the rows from there on.
-func factorGo(u []float64, stride int) {
-	for i := range goLanes {
+// factorGo overwrites the first n > 0 rows of the upper triangle of a whole block
+// a with those of u, a = u'u, and leaves the rest of the block undefined. A pivot
+// that is not a positive finite number leaves NaN on the diagonal.
+func factorGo(u []float64, stride, n int) {
+	for i := range n {
 		row := u[i*stride:][i:goLanes]
 		root := math.Sqrt(row[0])
 		for j := range row {

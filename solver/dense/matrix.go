@@ -65,7 +65,7 @@ func (m Matrix) At(i, j int) float64 { return m.Data[m.index(i, j)] }
 // Set stores v at (i, j).
 func (m Matrix) Set(i, j int, v float64) { m.Data[m.index(i, j)] = v }
 
-func (m Matrix) index(i, j int) int {
+func (m *Matrix) index(i, j int) int {
 	if uint(i) >= uint(m.Rows) || uint(j) >= uint(m.Cols) {
 		panic(badIndex)
 	}
@@ -103,7 +103,7 @@ func (m Matrix) Clone() Matrix {
 }
 
 // check panics unless Data holds every element. The kernels rely on it.
-func (m Matrix) check() {
+func (m *Matrix) check() {
 	if m.Rows|m.Cols < 0 || m.Rows > 0 && m.Cols > 0 && (m.Stride < m.Cols || (m.Rows-1)*m.Stride+m.Cols > len(m.Data)) {
 		panic(badData)
 	}
@@ -115,7 +115,7 @@ func need(shapesAgree bool) {
 	}
 }
 
-func (m Matrix) checkSquare() {
+func (m *Matrix) checkSquare() {
 	need(m.Rows == m.Cols)
 	m.check()
 }

@@ -37,7 +37,11 @@ func factorTransposed(a *Matrix) error {
 	u := work.data
 	transposeLower(u, stride, a.Data, a.Stride, n, true)
 
-	s := strip{a: u, b: u, c: u, aRow: 1, aCol: stride, bRow: stride, bPanel: active.panel(), cRow: stride, rows: lanes, alpha: -1, edge: whole}
+	var s strip
+	s.setA(u, 1, stride)
+	s.setB(u, stride, active.panel())
+	s.setC(u, stride, finishAdd, -1)
+	s.rows, s.edge = lanes, whole
 	back := blockRun{dstRow: a.Stride, srcRow: stride, count: 1, load: whole}
 	for i := 0; i < n; i += lanes {
 		diagonal, rows := i*stride+i, min(lanes, n-i)
@@ -46,7 +50,7 @@ func factorTransposed(a *Matrix) error {
 			s.bAt, s.cAt, s.cols, s.finish = i, diagonal, lanes, finishAdd
 			stripKernel(&s)
 		}
-		factorKernel(u[diagonal:], stride)
+		factorKernel(u[diagonal:], stride, rows)
 		if right := n - i - lanes; right > 0 {
 			s.bAt, s.cAt, s.cols, s.finish = i+lanes, diagonal+lanes, padded-i-lanes, finishSolve
 			stripKernel(&s)

@@ -5,7 +5,7 @@ package dense
 func Trtri(l Matrix) {
 	l.checkSquare()
 	n, panel := l.Rows, active.panel()
-	work, step := invert(l)
+	work, step := invert(&l)
 	defer work.release()
 	for i := range n {
 		row := l.Row(i)[:i+1]
@@ -20,11 +20,14 @@ func Trtri(l Matrix) {
 func Potri(l Matrix) {
 	l.checkSquare()
 	n, lanes, panel := l.Rows, active.lanes, active.panel()
-	work, step := invert(l)
+	work, step := invert(&l)
 	defer work.release()
 
 	// The result is x'x with x = l^-1, and strip i of x' is zero before column i.
-	s := strip{a: work.data, b: work.data, c: l.Data, aRow: 1, aCol: panel, bRow: panel, bPanel: step, cRow: l.Stride, alpha: 1, finish: finishSet}
+	var s strip
+	s.setA(work.data, 1, panel)
+	s.setB(work.data, panel, step)
+	s.setC(l.Data, l.Stride, finishSet, 1)
 	width := max(1, active.packed/step) * panel
 	for j := 0; j < n; j += width {
 		for i := j; i < n; i += lanes {
@@ -41,20 +44,19 @@ func Potri(l Matrix) {
 
 // invert returns l^-1 in panels that lie step apart. The rows of a panel above
 // its first column, all zero in l^-1, are left undefined.
-func invert(l Matrix) (work *scratch, step int) {
+func invert(l *Matrix) (work *scratch, step int) {
 	n, panel := l.Rows, active.panel()
 	step = spread(n * panel)
 	work = borrow(ceilDiv(n, panel) * step)
 	for j := 0; j < n; j += panel {
 		rows := n - j
-		x := Over(rows, panel, work.data[j/panel*step+j*panel:])
-		x.Zero()
+		x := work.data[j/panel*step+j*panel:][:rows*panel]
+		clear(x)
 		cols := min(panel, rows)
 		for i := range cols {
-			x.Data[i*panel+i] = 1
+			x[i*panel+i] = 1
 		}
-		corner := l.View(j, j, rows, rows)
-		substitute(N, &corner, x.Data, panel, cols)
+		substitute(N, l.Data[j*(l.Stride+1):], l.Stride, rows, x, panel, cols)
 	}
 	return work, step
 }

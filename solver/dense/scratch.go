@@ -23,6 +23,14 @@ func (s *scratch) release() { scratchPool.Put(s) }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
+// evenly returns the size of the fewest near-equal parts of n that do not exceed limit.
+func evenly(n, limit int) int {
+	if n <= limit {
+		return n
+	}
+	return ceilDiv(n, ceilDiv(n, limit))
+}
+
 func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
 
 // spread pads a stride to an odd number of cache lines, so that successive rows

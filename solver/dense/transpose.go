@@ -1,5 +1,7 @@
 package dense
 
+import "math/bits"
+
 // TransposeFrom overwrites m with src'. The two must not overlap.
 func (m Matrix) TransposeFrom(src Matrix) {
 	need(m.Rows == src.Cols && m.Cols == src.Rows)
@@ -21,7 +23,7 @@ func (m Matrix) Symmetrize() {
 // transpose writes the transpose of the rows by cols matrix src to dst.
 func transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
 	lanes := active.lanes
-	count, rest := cols/lanes, cols&(lanes-1)
+	count, rest := cols>>bits.TrailingZeros(uint(lanes)), cols&(lanes-1)
 	r := blockRun{dstRow: dstRow, srcRow: srcRow}
 	for i := 0; i < rows; i += lanes {
 		h := min(lanes, rows-i)

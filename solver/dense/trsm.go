@@ -67,7 +67,7 @@ func solveHalves(side Side, t Op, l, b Matrix) {
 func solveLeft(t Op, l, b *Matrix) {
 	n, panel := l.Rows, active.panel()
 	if n*b.Stride <= 4*nearby || n <= 2*active.lanes {
-		substitute(t, l, b.Data, b.Stride, b.Cols)
+		substitute(t, l.Data, l.Stride, n, b.Data, b.Stride, b.Cols)
 		return
 	}
 	work := borrow(n * panel)
@@ -75,7 +75,7 @@ func solveLeft(t Op, l, b *Matrix) {
 	for j := 0; j < b.Cols; j += panel {
 		cols := min(panel, b.Cols-j)
 		pack(work.data, 0, N, b, 0, j, n, cols)
-		substitute(t, l, work.data, panel, cols)
+		substitute(t, l.Data, l.Stride, n, work.data, panel, cols)
 		b.View(0, j, n, cols).CopyFrom(Over(n, panel, work.data).View(0, 0, n, cols))
 	}
 }
@@ -88,21 +88,25 @@ func solveRight(t Op, l, b *Matrix) {
 	for i := 0; i < b.Rows; i += panel {
 		rows, data := min(panel, b.Rows-i), b.Data[i*b.Stride:]
 		transpose(work.data, panel, data, b.Stride, rows, n)
-		substitute(!t, l, work.data, panel, rows)
+		substitute(!t, l.Data, l.Stride, n, work.data, panel, rows)
 		transpose(data, b.Stride, work.data, panel, n, rows)
 	}
 }
 
 // substitute overwrites the cols columns of x with op(l)^-1 x. Read from its last
 // row and column backwards l' is lower triangular too, so T only negates strides.
-func substitute(t Op, l *Matrix, x []float64, stride, cols int) {
-	n, lanes := l.Rows, active.lanes
-	s := strip{a: l.Data, b: x, c: x, aRow: l.Stride, aCol: 1, bRow: stride, bPanel: active.panel(), cols: cols, finish: finishSolve, edge: lastVector(cols)}
+func substitute(t Op, l []float64, lRow, n int, x []float64, stride, cols int) {
+	lanes := active.lanes
+	var s strip
+	s.setA(l, lRow, 1)
+	s.setB(x, stride, active.panel())
+	s.cols, s.edge = cols, lastVector(cols)
 	if t == T {
-		s.aAt, s.aRow, s.aCol = (n-1)*(l.Stride+1), -1, -l.Stride
+		s.aAt, s.aRow, s.aCol = (n-1)*(lRow+1), -1, -lRow
 		s.bAt, s.bRow = (n-1)*stride, -stride
 	}
-	s.cAt, s.cRow = s.bAt, s.bRow
+	s.setC(x, s.bRow, finishSolve, 1)
+	s.cAt = s.bAt
 	for ; s.depth < n; s.depth += lanes {
 		s.rows = min(lanes, n-s.depth)
 		stripKernel(&s)

@@ -28,18 +28,27 @@ func (t *target) transpose() {
 	for _, name := range []string{"whole", "masked"} {
 		masked := name == "masked"
 		t.Label(name)
-		for i := range t.lanes {
-			if masked {
-				t.setMask(arg("load").Offset(i))
+		// A row that is left out is skipped, not masked: a masked access to a page
+		// that is not mapped takes hundreds of cycles.
+		eachRow := func(pattern string, access func(i int)) {
+			for i := range t.lanes {
+				if masked {
+					t.CMPB(arg(pattern).Offset(i), imm(0))
+					t.JEQ(label(pattern + "done"))
+					t.setMask(arg(pattern).Offset(i))
+				}
+				access(i)
 			}
-			t.load(src.at(i), t.vec(4+i), masked)
-		}
-		for i, v := range t.shuffle(4) {
 			if masked {
-				t.setMask(arg("store").Offset(i))
+				t.Label(pattern + "done")
 			}
-			t.store(v, dst.at(i), masked)
 		}
+		for i := 0; masked && i < t.lanes; i++ {
+			t.zero(4 + i)
+		}
+		eachRow("load", func(i int) { t.load(src.at(i), t.vec(4+i), masked) })
+		transposed := t.shuffle(4)
+		eachRow("store", func(i int) { t.store(transposed[i], dst.at(i), masked) })
 		t.advance(src, t.lanes, imm(t.bytes(1)))
 		t.advance(dst, t.lanes, down)
 		t.DECQ(count)
@@ -122,8 +131,8 @@ func (t *target) pack() {
 // factor eliminates with unscaled rows, as for L D L', so that each pivot waits
 // for one division and not for a square root as well.
 func (t *target) factor() {
-	t.begin("factor", "func(u []float64, stride int)")
-	u := t.rowsFrom(t.base("u"), t.stride("stride"))
+	t.begin("factor", "func(u []float64, stride, n int)")
+	u, n := t.rowsFrom(t.base("u"), t.stride("stride")), t.integer("n")
 	row := func(i int) reg.Register { return t.vec(4 + i) }
 	pivot, ratio, entry := t.vec(0), t.vec(1), t.vec(2)
 	for i := range t.lanes {
@@ -145,6 +154,11 @@ func (t *target) factor() {
 		t.VBROADCASTSD(xmm(0), pivot)
 		t.VDIVPD(pivot, row(i), row(i))
 		t.VMOVUPD(row(i), u.at(i))
+		if i < t.lanes-1 {
+			t.CMPQ(n, imm(i+1))
+			t.JEQ(label("done"))
+		}
 	}
+	t.Label("done")
 	t.end()
 }
