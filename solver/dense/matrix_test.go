@@ -36,6 +36,10 @@ func TestViewsShareAndClonesDoNot(t *testing.T) {
 	if want := []float64{5, 6, 8, 9}; !slices.Equal(clone.Data, want) {
 		t.Errorf("clone is %v, want %v", clone.Data, want)
 	}
+	clone.View(0, 0, 1, 2).Zero()
+	if want := []float64{0, 0, 8, 9}; !slices.Equal(clone.Data, want) {
+		t.Errorf("clone without its first row is %v, want %v", clone.Data, want)
+	}
 }
 
 func TestResizeReusesStorage(t *testing.T) {
@@ -55,6 +59,7 @@ func TestMisusePanics(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Over":            func() { Over(2, 2, make([]float64, 3)) },
 		"View":            func() { m.View(2, 2, 1, 3) },
+		"Row":             func() { m.Row(4) },
 		"At":              func() { m.At(0, 4) },
 		"Gemm shape":      func() { Gemm(N, T, 1, m, wide, 0, New(4, 4)) },
 		"Gemm storage":    func() { Gemm(N, N, 1, m, m, 0, short) },
