@@ -6,7 +6,7 @@ import "errors"
 var ErrNotPositiveDefinite = errors.New("dense: matrix is not positive definite")
 
 // maxFactor is the largest matrix that is factored without halving it.
-const maxFactor = 384
+const maxFactor = 160
 
 // Potrf overwrites the lower triangle of the symmetric matrix a with its Cholesky
 // factor l, a = l l'. The upper triangle is neither read nor written. After
