@@ -16,13 +16,20 @@ const (
 type Transform struct {
 	Kind  string  `json:"kind"`
 	Shift float64 `json:"shift"`
+	// Floor is the shifted reading below which the transform flattens out, so that it takes any reading at all.
+	Floor float64 `json:"floor,omitempty"`
 }
 
-// Forward returns the transformed value and its derivative. A value outside the transform's domain gives NaN.
+// Forward returns the transformed value and its derivative. Without a Floor, a value outside the transform's
+// domain gives NaN.
 func (t Transform) Forward(v float64) (value, slope float64) {
 	switch v += t.Shift; {
 	case t.Kind != Log && t.Kind != Sqrt:
 		return v, 1
+	case t.Floor > 0 && v < t.Floor:
+		value, slope = Transform{Kind: t.Kind}.Forward(t.Floor)
+		below := 1 - v/t.Floor
+		return value - slope*t.Floor*math.Log1p(below), slope / (1 + below)
 	case v <= 0:
 		return math.NaN(), math.NaN()
 	case t.Kind == Log:
@@ -49,6 +56,9 @@ func (t Transform) Back(mean, field, noise float64) (expected, sd, sdObs float64
 func (t Transform) validate() error {
 	if t.Kind != "" && t.Kind != None && t.Kind != Log && t.Kind != Sqrt {
 		return errors.New("the transform's kind must be none, log or sqrt")
+	}
+	if !isSD(t.Floor) {
+		return errors.New("the transform's floor must not be negative")
 	}
 	return nil
 }
