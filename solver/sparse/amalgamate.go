@@ -8,18 +8,18 @@ import (
 // The costs that decide whether a front joins its parent, in units of the cost
 // of one stored entry of L over a factorisation, a selected inverse and several
 // solves. They were tuned on the benchmarks.
-var (
-	frontCost  = 100.0 // the calls and the bookkeeping of a front
-	columnCost = 4.0   // the same for a front of one column, which makes no calls
-	updateCost = 0.1   // handing one entry of a Schur complement to the parent
-	flopCost   = 0.004
+const (
+	frontCost  = 100   // the calls and the bookkeeping of a front
+	columnCost = 4     // the same for a front of one column, which makes few calls
+	updateCost = 0.08  // handing one entry of a Schur complement to the parent
+	flopCost   = 0.004 // the arithmetic on a stored entry, for each row of its front
 )
 
 // amalgamate groups the columns of L into fronts, storing some zeros for the
 // sake of fewer and larger ones (Ashcraft and Grimes 1989). It returns the
-// fronts in postorder, with their shapes and parents set, and the ordering
-// equivalent to o in which each front's columns are consecutive.
-func amalgamate(o ordering, parent, count []int32) ([]front, ordering) {
+// fronts in postorder, with their shapes and parents set, and the columns
+// front by front: an order that fills no more than the given one.
+func amalgamate(parent, count []int32) ([]front, []int32) {
 	width, joined := mergeColumns(parent, count)
 
 	// Each group is known by its last column, which joined no other.
@@ -54,14 +54,15 @@ func amalgamate(o ordering, parent, count []int32) ([]front, ordering) {
 	}
 	next := make([]int32, len(fronts))
 	for s := 1; s < len(fronts); s++ {
-		next[s] = next[s-1] + fronts[s-1].width
+		fronts[s].first = fronts[s-1].first + fronts[s-1].width
+		next[s] = fronts[s].first
 	}
-	node := make([]int32, len(parent))
+	columns := make([]int32, len(parent))
 	for j, g := range group {
-		node[next[place[g]]] = o.node[j]
+		columns[next[place[g]]] = int32(j)
 		next[place[g]]++
 	}
-	return fronts, newOrdering(node)
+	return fronts, columns
 }
 
 // mergeColumns decides, from the leaves up, which columns join their parents'
@@ -95,7 +96,7 @@ func mergeColumns(parent, count []int32) (width []int32, joined []bool) {
 // them is cheaper as part of its parent, of the given height.
 func worthMerging(width, rows, parentHeight int32) bool {
 	zeros := float64(width) * float64(parentHeight-rows)
-	saved := frontCost
+	saved := float64(frontCost)
 	if width == 1 {
 		saved = columnCost
 	}

@@ -2,23 +2,24 @@ package sparse
 
 import (
 	"iter"
-	"slices"
 	"sync"
 )
 
 // Analysis is the structure of the Cholesky factor of every matrix with one
 // pattern. It never changes, and goroutines may share it.
 type Analysis struct {
-	size      int // rows of the matrix
-	stored    int // entries of the pattern
+	size      int     // rows of the matrix
+	stored    int     // entries of the pattern
+	order     []int32 // the nodes in the order of elimination
 	fronts    []front
-	nodes     []int32 // the rows of each front, in the matrix's numbering
-	inParent  []int32 // parallel to nodes: the same row in the parent front
-	pieces    []piece // inParent again, cut up for the assembly
-	entries   []entry // the matrix's entries, front by front
-	nonZeros  int     // of L
-	stackSize int     // of the storage that fronts take turns in
-	panelSize int     // of the largest front's columns of L
+	nodes     []int32    // the rows of each front, in the matrix's numbering
+	inParent  []int32    // parallel to nodes: the same row in the parent front
+	pieces    []piece    // inParent again, cut up for the assembly
+	entries   []entry    // the matrix's entries, column by column
+	inColumn  [][2]int32 // parallel to order: where a column's entries start and end
+	nonZeros  int        // of L
+	stackSize int        // of the storage that fronts take turns in
+	panelSize int        // of the largest front's columns of L
 	// workspaces holds *workspace. Factors are many and long-lived, so they
 	// keep none of their own.
 	workspaces sync.Pool
@@ -30,17 +31,11 @@ type front struct {
 	width, height  int32
 	parent         int32
 	child, sibling int32 // its first child; its parent's next
-	entryEnd       int32 // where its part of Analysis.entries ends
+	first          int32 // its first column in Analysis.order
 	nodeStart      int   // in Analysis.nodes
 	pieceStart     int   // in Analysis.pieces
 	factorStart    int   // in Factor.values
 	stackStart     int   // in workspace.stack
-}
-
-// entry places one entry of the matrix in the lower triangle of a front.
-type entry struct {
-	lower, upper int32 // positions in the pattern of the entry and its mirror image
-	row, col     int32
 }
 
 // Analyse finds the structure of the factor of a symmetric pattern, with both
@@ -49,17 +44,25 @@ type entry struct {
 // read pattern.Value.
 func Analyse(pattern Matrix, order []int32) *Analysis {
 	require(pattern.Rows == pattern.Cols && len(order) == pattern.Rows, "Analyse needs a square pattern and an order of its rows")
-	mirror := mirrorPositions(&pattern)
-	o := newOrdering(order)
-	parent := eliminationTree(&pattern, o)
-	count := columnCounts(&pattern, o, parent)
+	a := permute(&pattern, order)
+	parent := eliminationTree(a)
+	fronts, columns := amalgamate(parent, columnCounts(a, parent))
 
-	an := &Analysis{size: pattern.Rows, stored: len(pattern.Index)}
-	an.fronts, o = amalgamate(o, parent, count)
+	an := &Analysis{size: pattern.Rows, stored: len(pattern.Index), fronts: fronts}
 	an.layOut()
-	an.listRows(&pattern, o)
-	an.placeEntries(&pattern, mirror)
+	an.listRows(a, columns)
+	an.placeEntries(a)
+	// So far nodes has held rows of P A P'.
+	an.order, an.nodes = renumber(columns, order), renumber(an.nodes, order)
 	return an
+}
+
+// renumber replaces each element k of s by names[k].
+func renumber(s, names []int32) []int32 {
+	for i, k := range s {
+		s[i] = names[k]
+	}
+	return s
 }
 
 // NonZeros returns the number of entries of L that a Factor stores, including
@@ -78,21 +81,6 @@ func (an *Analysis) Flops() float64 {
 		flops += sumOfSquares(float64(f.height)) - sumOfSquares(float64(f.height-f.width))
 	}
 	return flops
-}
-
-// mirrorPositions returns the position of entry (j, i) for each entry (i, j).
-func mirrorPositions(a *Matrix) []int32 {
-	mirror := make([]int32, len(a.Index))
-	next := slices.Clone(a.Start)
-	for i := range a.Rows {
-		for k := a.Start[i]; k < a.Start[i+1]; k++ {
-			j := a.Index[k]
-			require(next[j] < a.Start[j+1] && int(a.Index[next[j]]) == i, "the pattern is not symmetric")
-			mirror[k] = next[j]
-			next[j]++
-		}
-	}
-	return mirror
 }
 
 // layOut gives each front its place in the shared arrays.
@@ -120,26 +108,24 @@ func trapezoid(w, h int) int { return w*h - w*(w-1)/2 }
 // listRows fills in nodes, each front's in the order of elimination. Row i of L
 // has entries in the fronts on the paths from its earlier neighbours up to its
 // own front.
-func (an *Analysis) listRows(a *Matrix, o ordering) {
+func (an *Analysis) listRows(a *permuted, columns []int32) {
 	type cursor struct {
 		next         int
 		parent, last int32
 	}
 	cursors := make([]cursor, len(an.fronts))
 	home := make([]int32, an.size)
-	first := int32(0)
 	for s, f := range an.fronts {
-		own := o.node[first : first+f.width]
+		own := columns[f.first:][:f.width]
 		copy(an.nodes[f.nodeStart:], own)
 		cursors[s] = cursor{f.nodeStart + len(own), f.parent, none}
 		for _, node := range own {
 			home[node] = int32(s)
 		}
-		first += f.width
 	}
-	for _, node := range o.node {
+	for _, node := range columns {
 		top := home[node]
-		for _, neighbour := range a.columns(int(node)) {
+		for _, neighbour := range a.row(node) {
 			for s := home[neighbour]; s < top && cursors[s].last != node; s = cursors[s].parent {
 				c := &cursors[s]
 				an.nodes[c.next] = node
@@ -149,11 +135,11 @@ func (an *Analysis) listRows(a *Matrix, o ordering) {
 	}
 }
 
-// placeEntries fills in entries, inParent and pieces.
-func (an *Analysis) placeEntries(a *Matrix, mirror []int32) {
-	an.entries = make([]entry, 0, (len(a.Index)+an.size)/2)
+// placeEntries fills in entries, inColumn, inParent and pieces.
+func (an *Analysis) placeEntries(a *permuted) {
+	an.entries, an.inColumn = a.entries, make([][2]int32, 0, an.size)
 	an.pieces = make([]piece, 0, len(an.nodes)/4+len(an.fronts))
-	local := make([]int32, an.size) // a node's row in this front; none once eliminated
+	local := make([]int32, an.size) // a node's row in this front
 	for s := range an.fronts {
 		f := &an.fronts[s]
 		nodes := an.rows(f)
@@ -169,15 +155,13 @@ func (an *Analysis) placeEntries(a *Matrix, mirror []int32) {
 			an.pieces = appendPieces(an.pieces, inParent)
 		}
 
-		for col, node := range nodes[:f.width] {
-			for k := a.Start[node]; k < a.Start[node+1]; k++ {
-				if row := local[a.Index[k]]; row != none {
-					an.entries = append(an.entries, entry{max(k, mirror[k]), min(k, mirror[k]), row, int32(col)})
-				}
+		for _, j := range nodes[:f.width] {
+			entries := a.column(j)
+			for k := range entries {
+				entries[k].row = local[entries[k].row]
 			}
-			local[node] = none
+			an.inColumn = append(an.inColumn, [2]int32(a.columnStart[j:]))
 		}
-		f.entryEnd = int32(len(an.entries))
 	}
 }
 
@@ -200,11 +184,8 @@ func (an *Analysis) rowsInParent(f *front) []int32 {
 	return an.inParent[f.nodeStart:][f.width:f.height]
 }
 
-// entriesOf returns the matrix's entries in the columns that front s eliminates.
-func (an *Analysis) entriesOf(s int) []entry {
-	start := int32(0)
-	if s > 0 {
-		start = an.fronts[s-1].entryEnd
-	}
-	return an.entries[start:an.fronts[s].entryEnd]
+// entriesOf returns the matrix's entries in one of the columns that f eliminates.
+func (an *Analysis) entriesOf(f *front, col int) []entry {
+	at := an.inColumn[int(f.first)+col]
+	return an.entries[at[0]:at[1]]
 }

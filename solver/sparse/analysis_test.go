@@ -8,10 +8,10 @@ import (
 
 // fillByElimination returns the tree and the column counts of L from a dense
 // Boolean elimination.
-func fillByElimination(a Matrix, o ordering) (parent, count []int32) {
-	n := a.Rows
+func fillByElimination(a Matrix, order []int32) (parent, count []int32) {
+	n, rank := a.Rows, inversePermutation(order)
 	l := make([]bool, n*n)
-	eachEntry(a, func(i, j, _ int) { l[int(o.rank[i])*n+int(o.rank[j])] = true })
+	eachEntry(a, func(i, j, _ int) { l[int(rank[i])*n+int(rank[j])] = true })
 	parent, count = filled(n, none), filled(n, 1)
 	for j := range n {
 		for i := n - 1; i > j; i-- {
@@ -33,10 +33,11 @@ func TestTreeAndCountsMatchElimination(t *testing.T) {
 		rng := seeded(seed)
 		n := 1 + rng.IntN(60)
 		s := randomSystem(rng, n, rng.IntN(3*n))
-		o := newOrdering(Dissect(s.a, s.x, s.y))
-		wantParent, wantCount := fillByElimination(s.a, o)
-		parent := eliminationTree(&s.a, o)
-		if count := columnCounts(&s.a, o, parent); !slices.Equal(parent, wantParent) || !slices.Equal(count, wantCount) {
+		order := Dissect(s.a, s.x, s.y)
+		a := permute(&s.a, order)
+		wantParent, wantCount := fillByElimination(s.a, order)
+		parent := eliminationTree(a)
+		if count := columnCounts(a, parent); !slices.Equal(parent, wantParent) || !slices.Equal(count, wantCount) {
 			t.Fatalf("seed %d: tree %v and counts %v, want %v and %v", seed, parent, count, wantParent, wantCount)
 		}
 	}
@@ -51,8 +52,8 @@ func TestCostsOfAFullMatrix(t *testing.T) {
 
 // exactFill returns the entries of L, without added zeros, in Dissect's order.
 func exactFill(s system) float64 {
-	o, sum := newOrdering(Dissect(s.a, s.x, s.y)), 0.0
-	for _, c := range columnCounts(&s.a, o, eliminationTree(&s.a, o)) {
+	a, sum := permute(&s.a, Dissect(s.a, s.x, s.y)), 0.0
+	for _, c := range columnCounts(a, eliminationTree(a)) {
 		sum += float64(c)
 	}
 	return sum

@@ -5,12 +5,9 @@ import (
 	"slices"
 )
 
-var (
-	// leafNodes is the size of a part that is not cut further.
-	leafNodes = 8
-)
-
 const (
+	// leafNodes is the size of a part that is not cut further.
+	leafNodes = 16
 	// diagonalWeight discounts diagonal separators. Where one is about as small
 	// as a straight one, the stencil is a diamond, and the parts it leaves have
 	// thinner separators of their own.
@@ -32,17 +29,24 @@ const (
 	directions
 )
 
-// side is where a node lies relative to the cut being made.
+// side is a set of the sides of the cut being made.
 type side uint8
 
 const (
-	below side = iota
+	separator side = iota // of this cut or an earlier one, or eliminated beforehand
+	below
 	above
-	separator // of this cut or an earlier one, or eliminated beforehand
 )
+
+// point is a node's level in each direction. None is negative.
+type point struct{ x, y, sum, difference int32 }
 
 // span is a closed interval of levels in one direction.
 type span struct{ lo, hi int32 }
+
+func spans(lo, hi point) [directions]span {
+	return [...]span{alongX: {lo.x, hi.x}, alongY: {lo.y, hi.y}, alongSum: {lo.sum, hi.sum}, alongDifference: {lo.difference, hi.difference}}
+}
 
 // vertex is a node with the spans of the edges in its charge. Every edge is in
 // the charge of one of its ends, so the nodes whose spans straddle a cut
@@ -52,14 +56,20 @@ type vertex struct {
 	reach [directions]span
 }
 
+// tally counts the spans that start and that end at one level.
+type tally struct{ starts, ends int32 }
+
+func (s span) countIn(tallies []tally) {
+	tallies[s.lo].starts++
+	tallies[s.hi].ends++
+}
+
 type dissection struct {
-	graph  Matrix
-	level  [][directions]int32
-	side   []side
-	spare  []vertex
-	keys   []uint64
-	starts [directions][]int32 // histograms of span.lo, zero between uses
-	ends   [directions][]int32 // and of span.hi
+	graph   Matrix
+	points  []point
+	side    []side
+	keys    []uint64
+	tallies [directions][]tally // for each level; zero between uses
 }
 
 // Dissect returns a fill-reducing order for a symmetric pattern with both
@@ -74,8 +84,8 @@ type dissection struct {
 func Dissect(pattern Matrix, x, y []float64) []int32 {
 	n := pattern.Rows
 	require(pattern.Cols == n && len(x) == n && len(y) == n, "Dissect needs a square pattern and one position a row")
-	d := dissection{graph: pattern, side: make([]side, n)}
-	bounds := d.place(x, y)
+	d := dissection{graph: pattern, side: slices.Repeat([]side{below}, n)}
+	d.place(x, y)
 
 	order := make([]int32, 0, n)
 	for i := range n {
@@ -85,24 +95,21 @@ func Dissect(pattern Matrix, x, y []float64) []int32 {
 		}
 	}
 	part := d.vertices(n - len(order))
-	d.spare = make([]vertex, len(part))
-	d.split(part, d.spare, bounds, order[len(order):n])
+	d.split(part, make([]vertex, len(part)), [directions]int32{}, order[len(order):n])
 	return order[:n]
 }
 
-// place sets the nodes' levels and returns their range.
-func (d *dissection) place(x, y []float64) (bounds [directions]span) {
+// place sets the nodes' levels.
+func (d *dissection) place(x, y []float64) {
 	column, columns := cellRanks(x)
 	row, rows := cellRanks(y)
-	d.level = make([][directions]int32, len(x))
-	for i := range d.level {
-		d.level[i] = [directions]int32{column[i], row[i], column[i] + row[i], column[i] - row[i] + rows}
+	d.points = make([]point, len(x))
+	for i := range d.points {
+		d.points[i] = point{column[i], row[i], column[i] + row[i], column[i] - row[i] + rows}
 	}
-	for dir, top := range [directions]int32{columns, rows, columns + rows, columns + rows} {
-		bounds[dir].hi = top
-		d.starts[dir], d.ends[dir] = make([]int32, top+1), make([]int32, top+1)
+	for dir := range directions {
+		d.tallies[dir] = make([]tally, columns+rows)
 	}
-	return bounds
 }
 
 // cellRanks numbers the occupied unit cells in ascending order, and returns the
@@ -158,39 +165,36 @@ func isSimplicial(a *Matrix, i int) bool {
 // charge of its much better connected end, or else of its lower end.
 func (d *dissection) vertices(count int) []vertex {
 	part := make([]vertex, 0, count)
+	start, points := d.graph.Start, d.points
 	for i, s := range d.side {
 		if s == separator {
 			continue
 		}
-		lo, hi := d.level[i], d.level[i]
-		neighbours := d.graph.columns(i)
-		for _, j := range neighbours {
-			degree := int(d.graph.Start[j+1] - d.graph.Start[j])
-			if d.side[j] == separator || degree >= heavyRatio*len(neighbours) {
+		lo, hi := points[i], points[i]
+		own := int(start[i+1] - start[i])
+		for _, j := range d.graph.columns(i) {
+			degree := int(start[j+1] - start[j])
+			if d.side[j] == separator || degree >= heavyRatio*own {
 				continue
 			}
-			at := &d.level[j]
-			hi[0], hi[1], hi[2], hi[3] = max(hi[0], at[0]), max(hi[1], at[1]), max(hi[2], at[2]), max(hi[3], at[3])
-			if len(neighbours) >= heavyRatio*degree {
-				lo[0], lo[1], lo[2], lo[3] = min(lo[0], at[0]), min(lo[1], at[1]), min(lo[2], at[2]), min(lo[3], at[3])
+			p := points[j]
+			hi = point{max(hi.x, p.x), max(hi.y, p.y), max(hi.sum, p.sum), max(hi.difference, p.difference)}
+			if own >= heavyRatio*degree {
+				lo = point{min(lo.x, p.x), min(lo.y, p.y), min(lo.sum, p.sum), min(lo.difference, p.difference)}
 			}
 		}
-		v := vertex{node: int32(i)}
-		for dir := range directions {
-			v.reach[dir] = span{lo[dir], hi[dir]}
-		}
-		part = append(part, v)
+		part = append(part, vertex{int32(i), spans(lo, hi)})
 	}
 	return part
 }
 
-// split writes the nodes of part, whose spans lie within bounds, to order: those
+// split writes the nodes of part, whose spans start at floor or above, to order: those
 // below the best cut, those above it, then the separator. It overwrites part
 // and spare, which have the same length.
-func (d *dissection) split(part, spare []vertex, bounds [directions]span, order []int32) {
+func (d *dissection) split(part, spare []vertex, floor [directions]int32, order []int32) {
 	dir, level, ok := 0, int32(0), false
 	if len(part) > leafNodes {
-		dir, level, ok = d.bestCut(part, &bounds)
+		dir, level, ok = d.bestCut(part, &floor)
 	}
 	if !ok {
 		for k := range part {
@@ -198,93 +202,96 @@ func (d *dissection) split(part, spare []vertex, bounds [directions]span, order 
 		}
 		return
 	}
-	count := d.assignSides(part, dir, level)
-	middle, end := count[below], count[below]+count[above]
-	next := [...]int{below: 0, above: middle, separator: end}
-	for k := range part {
-		s := d.side[part[k].node]
-		spare[next[s]] = part[k]
-		next[s]++
-	}
-	d.lineUp(spare[end:], dir^1, order[end:])
-	d.split(spare[:middle], part[:middle], bounds, order[:middle])
-	d.split(spare[middle:end], part[middle:end], bounds, order[middle:end])
+	lower, upper, between := d.cut(part, spare, dir, level)
+	end := len(lower) + len(upper)
+	d.lineUp(between, dir^1, order[end:])
+	d.split(lower, part[:len(lower)], floor, order[:len(lower)])
+	d.split(upper, part[len(lower):end], floor, order[len(lower):end])
 }
 
 // bestCut returns the cut, between level and level+1 in direction dir, with the
 // smallest separator for the product of the sizes of its two sides. It reports
-// false if no cut leaves nodes on both sides. It shrinks bounds to fit part.
-func (d *dissection) bestCut(part []vertex, bounds *[directions]span) (dir int, level int32, ok bool) {
+// false if no cut leaves nodes on both sides. It raises floor to fit part.
+func (d *dissection) bestCut(part []vertex, floor *[directions]int32) (dir int, level int32, ok bool) {
+	t0, t1, t2, t3 := d.tallies[0], d.tallies[1], d.tallies[2], d.tallies[3]
 	for k := range part {
-		for along, s := range &part[k].reach {
-			d.starts[along][s.lo]++
-			d.ends[along][s.hi]++
-		}
+		r := &part[k].reach
+		r[0].countIn(t0)
+		r[1].countIn(t1)
+		r[2].countIn(t2)
+		r[3].countIn(t3)
 	}
 	n := int32(len(part))
 	bestSize, bestProduct := 1.0, 0.0
-	for along := range bounds {
-		starts, ends, b := d.starts[along], d.ends[along], &bounds[along]
-		for starts[b.lo] == 0 {
-			b.lo++
+	for along, tallies := range &d.tallies {
+		for tallies[floor[along]].starts == 0 {
+			floor[along]++
 		}
 		weight := 1.0
 		if along >= alongSum {
 			weight = diagonalWeight
 		}
 		var started, ended int32
-		for at := b.lo; ended < n; at++ {
-			started, ended = started+starts[at], ended+ends[at]
-			starts[at], ends[at] = 0, 0
+		for at := floor[along]; ended < n; at++ {
+			started, ended = started+tallies[at].starts, ended+tallies[at].ends
+			tallies[at] = tally{}
 			size, product := weight*float64(started-ended), float64(ended)*float64(n-started)
 			if size*bestProduct < bestSize*product {
 				bestSize, bestProduct = size, product
 				dir, level, ok = along, at, true
 			}
-			b.hi = at
 		}
 	}
 	return dir, level, ok
 }
 
-// assignSides records the side of each node of part and counts them. A node
-// that straddles the cut but has no neighbour left on one side joins the other.
-func (d *dissection) assignSides(part []vertex, dir int, level int32) (count [separator + 1]int) {
-	straddlers := d.keys[:0]
+// cut moves the nodes on the two sides of a cut from part to the two ends of
+// spare, and the separator to the start of part.
+func (d *dissection) cut(part, spare []vertex, dir int, level int32) (lower, upper, between []vertex) {
+	low, high, straddling, sides := 0, len(spare), 0, d.side
 	for k := range part {
-		v, s := &part[k], separator
-		switch reach := v.reach[dir]; {
-		case reach.hi <= level:
-			s = below
-		case reach.lo > level:
-			s = above
+		switch v := &part[k]; {
+		case v.reach[dir].hi <= level:
+			sides[v.node] = below
+			spare[low] = *v
+			low++
+		case v.reach[dir].lo > level:
+			high--
+			sides[v.node] = above
+			spare[high] = *v
 		default:
-			straddlers = append(straddlers, uint64(v.node))
+			sides[v.node] = separator
+			part[straddling] = *v
+			straddling++
 		}
-		d.side[v.node] = s
-		count[s]++
 	}
-	for _, node := range straddlers {
-		const both = 1<<below | 1<<above
-		touched := 0
-		for _, j := range d.graph.columns(int(node)) {
-			if touched |= 1 << d.side[j]; touched&both == both {
-				break
-			}
+	// A node with no neighbour left on one side separates nothing.
+	between = part[:0]
+	for k := range part[:straddling] {
+		switch v := &part[k]; d.sidesTouched(v.node) {
+		case below | above:
+			between = append(between, *v)
+		case above:
+			high--
+			sides[v.node] = above
+			spare[high] = *v
+		default:
+			sides[v.node] = below
+			spare[low] = *v
+			low++
 		}
-		if touched&both == both {
-			continue
-		}
-		s := below
-		if touched&(1<<above) != 0 {
-			s = above
-		}
-		d.side[node] = s
-		count[s]++
-		count[separator]--
 	}
-	d.keys = straddlers
-	return count
+	return spare[:low], spare[high:], between
+}
+
+// sidesTouched returns the sides on which a node has neighbours. It starts with
+// the first and last, which in a lattice are the farthest apart.
+func (d *dissection) sidesTouched(node int32) (touched side) {
+	neighbours := d.graph.columns(int(node))
+	for i, j := 0, len(neighbours)-1; i <= j && touched != below|above; i, j = i+1, j-1 {
+		touched |= d.side[neighbours[i]] | d.side[neighbours[j]]
+	}
+	return touched
 }
 
 // lineUp writes the nodes of a separator to order, sorted along it, so that the
@@ -293,7 +300,7 @@ func (d *dissection) lineUp(nodes []vertex, along int, order []int32) {
 	d.keys = d.keys[:0]
 	for k := range nodes {
 		node := nodes[k].node
-		d.keys = append(d.keys, uint64(d.level[node][along])<<32|uint64(node))
+		d.keys = append(d.keys, uint64(nodes[k].reach[along].lo+nodes[k].reach[along].hi)<<32|uint64(node))
 	}
 	slices.Sort(d.keys)
 	for k, key := range d.keys {

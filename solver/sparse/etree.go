@@ -3,19 +3,6 @@ package sparse
 // none marks a missing node: the parent of a root, the end of a list.
 const none = -1
 
-// ordering is a permutation with its inverse: node[k] is eliminated k-th, and
-// rank[node[k]] is k.
-type ordering struct{ node, rank []int32 }
-
-func newOrdering(node []int32) ordering {
-	rank := filled(len(node), none)
-	for k, i := range node {
-		require(0 <= i && int(i) < len(node) && rank[i] == none, "the order is not a permutation")
-		rank[i] = int32(k)
-	}
-	return ordering{node, rank}
-}
-
 func filled(n int, v int32) []int32 {
 	s := make([]int32, n)
 	for i := range s {
@@ -26,12 +13,11 @@ func filled(n int, v int32) []int32 {
 
 // eliminationTree returns, for each column of L, the first row below the
 // diagonal in which it has an entry (Liu 1986).
-func eliminationTree(a *Matrix, o ordering) []int32 {
-	parent, shortcut := filled(a.Rows, none), filled(a.Rows, none)
-	for k, node := range o.node {
-		row := int32(k)
-		for _, neighbour := range a.columns(int(node)) {
-			for j := o.rank[neighbour]; j < row; {
+func eliminationTree(a *permuted) []int32 {
+	parent, shortcut := filled(a.size(), none), filled(a.size(), none)
+	for row := range int32(a.size()) {
+		for _, j := range a.row(row) {
+			for j < row {
 				up := shortcut[j]
 				shortcut[j] = row
 				if up == none {
@@ -76,19 +62,19 @@ func postorder(parent []int32) []int32 {
 // i. Put +1 on each of those neighbours and on i, -1 where the paths of two
 // that are consecutive in postorder meet, and -1 on i's parent: the sum over a
 // subtree is then 1 if its root is in the row and 0 if not.
-func columnCounts(a *Matrix, o ordering, parent []int32) []int32 {
+func columnCounts(a *permuted, parent []int32) []int32 {
 	n := len(parent)
 	count, previous := make([]int32, n), filled(n, none)
 	// Following merged from a visited column ends at its lowest ancestor not yet
 	// visited, which is where its path meets that of the column being visited.
 	merged := filled(n, none)
-	for _, j := range newOrdering(postorder(parent)).rank {
+	for _, j := range inversePermutation(postorder(parent)) {
 		if previous[j] == none {
 			count[j]++
 		}
-		for _, neighbour := range a.columns(int(o.node[j])) {
-			i := o.rank[neighbour]
-			if i <= j {
+		for _, e := range a.column(j) {
+			i := e.row
+			if i == j {
 				continue
 			}
 			count[j]++

@@ -36,25 +36,26 @@ func (an *Analysis) Factor(values []float64, reuse *Factor) (*Factor, error) {
 	defer an.workspaces.Put(ws)
 	for s := range an.fronts {
 		f := &an.fronts[s]
-		m := an.assemble(s, values, ws)
+		m := an.assemble(f, values, ws)
 		if err := eliminate(m, int(f.width)); err != nil {
 			return nil, fmt.Errorf("sparse: factoring near row %d of %d: %w", an.rows(f)[0], an.size, err)
 		}
-		pack(factor.values[f.factorStart:], m, int(f.width))
+		ws.pack(factor.values[f.factorStart:], m, int(f.width))
 	}
 	return factor, nil
 }
 
-// assemble returns the lower triangle of front s: the matrix's own entries plus
+// assemble returns the lower triangle of a front: the matrix's own entries plus
 // the children's Schur complements.
-func (an *Analysis) assemble(s int, values []float64, ws *workspace) dense.Matrix {
-	f := &an.fronts[s]
+func (an *Analysis) assemble(f *front, values []float64, ws *workspace) dense.Matrix {
 	m := ws.matrix(f)
 	for i := range m.Rows {
-		clear(m.Data[i*m.Stride:][:i+1])
+		clear(m.Data[i*m.Stride:][:(i+line)&-line])
 	}
-	for _, e := range an.entriesOf(s) {
-		m.Data[int(e.row)*m.Stride+int(e.col)] = values[e.lower]
+	for col := range int(f.width) {
+		for _, e := range an.entriesOf(f, col) {
+			m.Data[int(e.row)*m.Stride+col] = values[e.lower]
+		}
 	}
 	for child := range an.children(f) {
 		an.scatterAdd(ws, m, child)

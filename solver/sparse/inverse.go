@@ -16,7 +16,7 @@ func (f *Factor) SelectedInverse(dst []float64) {
 		fr := &an.fronts[s]
 		z, w := ws.matrix(fr), int(fr.width)
 		l := dense.Over(z.Rows, w, ws.panel)
-		unpack(l, f.values[fr.factorStart:])
+		ws.unpack(l, f.values[fr.factorStart:])
 		extendInverse(z, l)
 		if fr.child != none {
 			z.View(0, 0, w, w).Symmetrize()
@@ -25,9 +25,11 @@ func (f *Factor) SelectedInverse(dst []float64) {
 		for child := range an.children(fr) {
 			an.gather(ws, z, child)
 		}
-		for _, e := range an.entriesOf(s) {
-			v := z.Data[int(e.row)*z.Stride+int(e.col)]
-			dst[e.lower], dst[e.upper] = v, v
+		for col := range w {
+			for _, e := range an.entriesOf(fr, col) {
+				v := z.Data[int(e.row)*z.Stride+col]
+				dst[e.lower], dst[e.upper] = v, v
+			}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import "github.com/tilekrige/tilekrige/solver/dense"
 type kernelSet struct {
 	blocks             []block // widest first, down to one column
 	scatterAdd, gather transferKernel
+	copyRows           func(dst *float64, dstStep int, src *float64, srcStep, rows int)
 }
 
 // block holds the kernels for a fixed number of adjacent columns of a dense
@@ -18,7 +19,7 @@ type block struct {
 }
 
 type (
-	stripKernel    func(values *float64, nodes *int32, width, rows int, b *float64, stride int)
+	stripKernel    func(values *float64, nodes *int32, width, rows int, b *float64, stride int, upcoming *int32)
 	multiplyKernel func(rows int, start, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 	transferKernel func(parent *float64, parentStride int, child *float64, childStride int, rows *int32, n int, pieces *int32)
 )

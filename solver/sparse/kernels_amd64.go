@@ -17,10 +17,12 @@ var kernelSets = map[string]*kernelSet{
 		}, narrowBlocks...),
 		scatterAdd: scatterAdd8AVX512,
 		gather:     gather8AVX512,
+		copyRows:   copyRows6AVX2,
 	},
 	"avx2": {
 		blocks:     append([]block{{8, forward8AVX2, backward8AVX2, multiply8AVX2}}, narrowBlocks...),
 		scatterAdd: scatterAdd8AVX2,
 		gather:     gather8AVX2,
+		copyRows:   copyRows6AVX2,
 	},
 }

@@ -2,18 +2,61 @@
 
 #include "textflag.h"
 
-// func forward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·forward32AVX512(SB), NOSPLIT, $0-48
+TEXT ·forward32AVX512(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -242,8 +285,43 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -426,8 +504,36 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -569,8 +675,29 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -676,8 +803,22 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -752,6 +893,13 @@ test2:
 	RET
 
 narrowerThan2:
+	MOVLQSX      (DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -799,65 +947,108 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·backward32AVX512(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	VMOVUPD 128(DI), Z2
-	VMOVUPD 192(DI), Z3
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	VMOVUPD 128(DI), Z6
-	VMOVUPD 192(DI), Z7
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z8
-	VMOVUPD 64(DI), Z9
-	VMOVUPD 128(DI), Z10
-	VMOVUPD 192(DI), Z11
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z12
-	VMOVUPD 64(DI), Z13
-	VMOVUPD 128(DI), Z14
-	VMOVUPD 192(DI), Z15
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z16
-	VMOVUPD 64(DI), Z17
-	VMOVUPD 128(DI), Z18
-	VMOVUPD 192(DI), Z19
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z20
-	VMOVUPD 64(DI), Z21
-	VMOVUPD 128(DI), Z22
-	VMOVUPD 192(DI), Z23
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward32AVX512(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	VMOVUPD    128(DI), Z2
+	VMOVUPD    192(DI), Z3
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	VMOVUPD    128(DI), Z6
+	VMOVUPD    192(DI), Z7
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z8
+	VMOVUPD    64(DI), Z9
+	VMOVUPD    128(DI), Z10
+	VMOVUPD    192(DI), Z11
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z12
+	VMOVUPD    64(DI), Z13
+	VMOVUPD    128(DI), Z14
+	VMOVUPD    192(DI), Z15
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z16
+	VMOVUPD    64(DI), Z17
+	VMOVUPD    128(DI), Z18
+	VMOVUPD    192(DI), Z19
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z20
+	VMOVUPD    64(DI), Z21
+	VMOVUPD    128(DI), Z22
+	VMOVUPD    192(DI), Z23
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -1054,48 +1245,83 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	VMOVUPD 128(DI), Z2
-	VMOVUPD 192(DI), Z3
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	VMOVUPD 128(DI), Z6
-	VMOVUPD 192(DI), Z7
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z8
-	VMOVUPD 64(DI), Z9
-	VMOVUPD 128(DI), Z10
-	VMOVUPD 192(DI), Z11
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z12
-	VMOVUPD 64(DI), Z13
-	VMOVUPD 128(DI), Z14
-	VMOVUPD 192(DI), Z15
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z16
-	VMOVUPD 64(DI), Z17
-	VMOVUPD 128(DI), Z18
-	VMOVUPD 192(DI), Z19
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	VMOVUPD    128(DI), Z2
+	VMOVUPD    192(DI), Z3
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	VMOVUPD    128(DI), Z6
+	VMOVUPD    192(DI), Z7
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z8
+	VMOVUPD    64(DI), Z9
+	VMOVUPD    128(DI), Z10
+	VMOVUPD    192(DI), Z11
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z12
+	VMOVUPD    64(DI), Z13
+	VMOVUPD    128(DI), Z14
+	VMOVUPD    192(DI), Z15
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z16
+	VMOVUPD    64(DI), Z17
+	VMOVUPD    128(DI), Z18
+	VMOVUPD    192(DI), Z19
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -1250,41 +1476,69 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	VMOVUPD 128(DI), Z2
-	VMOVUPD 192(DI), Z3
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	VMOVUPD 128(DI), Z6
-	VMOVUPD 192(DI), Z7
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z8
-	VMOVUPD 64(DI), Z9
-	VMOVUPD 128(DI), Z10
-	VMOVUPD 192(DI), Z11
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z12
-	VMOVUPD 64(DI), Z13
-	VMOVUPD 128(DI), Z14
-	VMOVUPD 192(DI), Z15
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	VMOVUPD    128(DI), Z2
+	VMOVUPD    192(DI), Z3
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	VMOVUPD    128(DI), Z6
+	VMOVUPD    192(DI), Z7
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z8
+	VMOVUPD    64(DI), Z9
+	VMOVUPD    128(DI), Z10
+	VMOVUPD    192(DI), Z11
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z12
+	VMOVUPD    64(DI), Z13
+	VMOVUPD    128(DI), Z14
+	VMOVUPD    192(DI), Z15
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -1402,34 +1656,55 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	VMOVUPD 128(DI), Z2
-	VMOVUPD 192(DI), Z3
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	VMOVUPD 128(DI), Z6
-	VMOVUPD 192(DI), Z7
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z8
-	VMOVUPD 64(DI), Z9
-	VMOVUPD 128(DI), Z10
-	VMOVUPD 192(DI), Z11
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	VMOVUPD    128(DI), Z2
+	VMOVUPD    192(DI), Z3
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	VMOVUPD    128(DI), Z6
+	VMOVUPD    192(DI), Z7
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z8
+	VMOVUPD    64(DI), Z9
+	VMOVUPD    128(DI), Z10
+	VMOVUPD    192(DI), Z11
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -1515,27 +1790,41 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	VMOVUPD 128(DI), Z2
-	VMOVUPD 192(DI), Z3
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	VMOVUPD 128(DI), Z6
-	VMOVUPD 192(DI), Z7
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	PREFETCHT0 128(R8)
+	PREFETCHT0 192(R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	VMOVUPD    128(DI), Z2
+	VMOVUPD    192(DI), Z3
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	VMOVUPD    128(DI), Z6
+	VMOVUPD    192(DI), Z7
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -1594,18 +1883,25 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	VMOVUPD 128(DI), Z2
-	VMOVUPD 192(DI), Z3
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	VMOVUPD    128(DI), Z2
+	VMOVUPD    192(DI), Z3
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -1705,18 +2001,49 @@ store:
 	VZEROUPPER
 	RET
 
-// func forward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·forward16AVX512(SB), NOSPLIT, $0-48
+TEXT ·forward16AVX512(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -1863,8 +2190,33 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -1983,8 +2335,28 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -2078,8 +2450,23 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -2151,8 +2538,18 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -2205,6 +2602,11 @@ test2:
 	RET
 
 narrowerThan2:
+	MOVLQSX      (DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -2240,53 +2642,84 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·backward16AVX512(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	VMOVUPD 64(DI), Z3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z6
-	VMOVUPD 64(DI), Z7
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z8
-	VMOVUPD 64(DI), Z9
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z10
-	VMOVUPD 64(DI), Z11
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward16AVX512(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	VMOVUPD    64(DI), Z3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z6
+	VMOVUPD    64(DI), Z7
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z8
+	VMOVUPD    64(DI), Z9
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z10
+	VMOVUPD    64(DI), Z11
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -2415,38 +2848,63 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	VMOVUPD 64(DI), Z3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z6
-	VMOVUPD 64(DI), Z7
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z8
-	VMOVUPD 64(DI), Z9
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	VMOVUPD    64(DI), Z3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z6
+	VMOVUPD    64(DI), Z7
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z8
+	VMOVUPD    64(DI), Z9
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -2549,33 +3007,53 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	VMOVUPD 64(DI), Z3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z6
-	VMOVUPD 64(DI), Z7
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	VMOVUPD    64(DI), Z3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z6
+	VMOVUPD    64(DI), Z7
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -2655,28 +3133,43 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	VMOVUPD 64(DI), Z3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	VMOVUPD 64(DI), Z5
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	VMOVUPD    64(DI), Z3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	VMOVUPD    64(DI), Z5
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -2736,23 +3229,33 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	VMOVUPD 64(DI), Z3
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	PREFETCHT0 64(R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	VMOVUPD    64(DI), Z3
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -2795,16 +3298,21 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	VMOVUPD 64(DI), Z1
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	VMOVUPD    64(DI), Z1
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -2886,18 +3394,43 @@ store:
 	VZEROUPPER
 	RET
 
-// func forward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·forward8AVX512(SB), NOSPLIT, $0-48
+TEXT ·forward8AVX512(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3003,8 +3536,28 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3091,8 +3644,24 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3162,8 +3731,20 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3218,8 +3799,16 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3261,6 +3850,10 @@ test2:
 	RET
 
 narrowerThan2:
+	MOVLQSX      (DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3290,47 +3883,72 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·backward8AVX512(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z5
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward8AVX512(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z5
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -3425,33 +4043,53 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z4
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z4
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -3528,29 +4166,45 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z3
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z3
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -3611,25 +4265,37 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z2
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z2
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -3676,21 +4342,29 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z1
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z1
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -3725,15 +4399,19 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Z0
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Z0
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -3806,18 +4484,43 @@ store:
 	VZEROUPPER
 	RET
 
-// func forward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·forward8AVX2(SB), NOSPLIT, $0-48
+TEXT ·forward8AVX2(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -3964,8 +4667,28 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -4084,8 +4807,24 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -4179,8 +4918,20 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -4252,8 +5003,16 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -4306,6 +5065,10 @@ test2:
 	RET
 
 narrowerThan2:
+	MOVLQSX      (DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -4341,53 +5104,78 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·backward8AVX2(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	VMOVUPD 32(DI), Y1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	VMOVUPD 32(DI), Y3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y4
-	VMOVUPD 32(DI), Y5
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y6
-	VMOVUPD 32(DI), Y7
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y8
-	VMOVUPD 32(DI), Y9
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y10
-	VMOVUPD 32(DI), Y11
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward8AVX2(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	VMOVUPD    32(DI), Y1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	VMOVUPD    32(DI), Y3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y4
+	VMOVUPD    32(DI), Y5
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y6
+	VMOVUPD    32(DI), Y7
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y8
+	VMOVUPD    32(DI), Y9
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y10
+	VMOVUPD    32(DI), Y11
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -4516,38 +5304,58 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	VMOVUPD 32(DI), Y1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	VMOVUPD 32(DI), Y3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y4
-	VMOVUPD 32(DI), Y5
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y6
-	VMOVUPD 32(DI), Y7
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y8
-	VMOVUPD 32(DI), Y9
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	VMOVUPD    32(DI), Y1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	VMOVUPD    32(DI), Y3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y4
+	VMOVUPD    32(DI), Y5
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y6
+	VMOVUPD    32(DI), Y7
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y8
+	VMOVUPD    32(DI), Y9
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -4650,33 +5458,49 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	VMOVUPD 32(DI), Y1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	VMOVUPD 32(DI), Y3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y4
-	VMOVUPD 32(DI), Y5
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y6
-	VMOVUPD 32(DI), Y7
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	VMOVUPD    32(DI), Y1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	VMOVUPD    32(DI), Y3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y4
+	VMOVUPD    32(DI), Y5
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y6
+	VMOVUPD    32(DI), Y7
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -4756,28 +5580,40 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	VMOVUPD 32(DI), Y1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	VMOVUPD 32(DI), Y3
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y4
-	VMOVUPD 32(DI), Y5
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	VMOVUPD    32(DI), Y1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	VMOVUPD    32(DI), Y3
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y4
+	VMOVUPD    32(DI), Y5
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -4837,23 +5673,31 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	VMOVUPD 32(DI), Y1
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	VMOVUPD 32(DI), Y3
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	VMOVUPD    32(DI), Y1
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	VMOVUPD    32(DI), Y3
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -4896,16 +5740,20 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	VMOVUPD 32(DI), Y1
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	VMOVUPD    32(DI), Y1
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -4987,18 +5835,43 @@ store:
 	VZEROUPPER
 	RET
 
-// func forward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·forward4AVX2(SB), NOSPLIT, $0-48
+TEXT ·forward4AVX2(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -5104,8 +5977,28 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -5192,8 +6085,24 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -5263,8 +6172,20 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -5319,8 +6240,16 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -5362,6 +6291,10 @@ test2:
 	RET
 
 narrowerThan2:
+	MOVLQSX      (DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -5391,47 +6324,72 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·backward4AVX2(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y4
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y5
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward4AVX2(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y4
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y5
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -5526,33 +6484,53 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y4
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y4
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -5629,29 +6607,45 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y3
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y3
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -5712,25 +6706,37 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y2
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y2
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -5777,21 +6783,29 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y1
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y1
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -5826,15 +6840,19 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), Y0
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), Y0
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -5907,18 +6925,43 @@ store:
 	VZEROUPPER
 	RET
 
-// func forward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·forward2AVX2(SB), NOSPLIT, $0-48
+TEXT ·forward2AVX2(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -6024,8 +7067,28 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -6112,8 +7175,24 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -6183,8 +7262,20 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -6239,8 +7330,16 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -6282,16 +7381,20 @@ test2:
 	RET
 
 narrowerThan2:
-	MOVLQSX  (CX), DI
-	IMULQ    SI, DI
-	ADDQ     BX, DI
-	VMOVUPD  (DI), X0
-	VMOVDDUP (AX), X1
-	VMULPD   X1, X0, X0
-	VMOVUPD  X0, (DI)
-	LEAQ     8(AX), AX
-	MOVQ     $0x00000001, DI
-	JMP      test1
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	VMOVDDUP   (AX), X1
+	VMULPD     X1, X0, X0
+	VMOVUPD    X0, (DI)
+	LEAQ       8(AX), AX
+	MOVQ       $0x00000001, DI
+	JMP        test1
 
 row1:
 	PREFETCHT0   2048(AX)
@@ -6311,47 +7414,72 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·backward2AVX2(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X4
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X5
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward2AVX2(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X4
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X5
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -6446,33 +7574,53 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X4
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X4
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -6549,29 +7697,45 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X3
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X3
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -6632,25 +7796,37 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X2
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X2
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -6697,21 +7873,29 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X1
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X1
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -6746,15 +7930,19 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVUPD (DI), X0
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVUPD    (DI), X0
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -6827,18 +8015,43 @@ store:
 	VZEROUPPER
 	RET
 
-// func forward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func forward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·forward1AVX2(SB), NOSPLIT, $0-48
+TEXT ·forward1AVX2(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), AX
 	MOVQ         nodes+8(FP), CX
 	MOVQ         rows+24(FP), DX
 	MOVQ         b+32(FP), BX
 	MOVQ         stride+40(FP), SI
 	SHLQ         $0x03, SI
-	MOVQ         width+16(FP), DI
-	CMPQ         DI, $0x06
+	MOVQ         upcoming+48(FP), DI
+	MOVQ         width+16(FP), R8
+	CMPQ         R8, $0x06
 	JNE          narrowerThan6
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      20(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -6944,8 +8157,28 @@ test6:
 	RET
 
 narrowerThan6:
-	CMPQ         DI, $0x05
+	CMPQ         R8, $0x05
 	JNE          narrowerThan5
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      16(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -7032,8 +8265,24 @@ test5:
 	RET
 
 narrowerThan5:
-	CMPQ         DI, $0x04
+	CMPQ         R8, $0x04
 	JNE          narrowerThan4
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      12(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -7103,8 +8352,20 @@ test4:
 	RET
 
 narrowerThan4:
-	CMPQ         DI, $0x03
+	CMPQ         R8, $0x03
 	JNE          narrowerThan3
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      8(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -7159,8 +8420,16 @@ test3:
 	RET
 
 narrowerThan3:
-	CMPQ         DI, $0x02
+	CMPQ         R8, $0x02
 	JNE          narrowerThan2
+	MOVLQSX      (DI), R8
+	IMULQ        SI, R8
+	ADDQ         BX, R8
+	PREFETCHT0   (R8)
+	MOVLQSX      4(DI), DI
+	IMULQ        SI, DI
+	ADDQ         BX, DI
+	PREFETCHT0   (DI)
 	MOVLQSX      (CX), DI
 	IMULQ        SI, DI
 	ADDQ         BX, DI
@@ -7202,16 +8471,20 @@ test2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	VMOVSD  (AX), X1
-	VMULSD  X1, X0, X0
-	VMOVSD  X0, (DI)
-	LEAQ    8(AX), AX
-	MOVQ    $0x00000001, DI
-	JMP     test1
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	VMOVSD     (AX), X1
+	VMULSD     X1, X0, X0
+	VMOVSD     X0, (DI)
+	LEAQ       8(AX), AX
+	MOVQ       $0x00000001, DI
+	JMP        test1
 
 row1:
 	PREFETCHT0   2048(AX)
@@ -7231,47 +8504,72 @@ test1:
 	VZEROUPPER
 	RET
 
-// func backward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+// func backward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·backward1AVX2(SB), NOSPLIT, $0-48
-	MOVQ    values+0(FP), AX
-	MOVQ    nodes+8(FP), CX
-	MOVQ    rows+24(FP), DX
-	MOVQ    b+32(FP), BX
-	MOVQ    stride+40(FP), SI
-	SHLQ    $0x03, SI
-	MOVQ    width+16(FP), DI
-	CMPQ    DI, $0x06
-	JNE     narrowerThan6
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X4
-	MOVLQSX 20(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X5
-	MOVQ    DX, DI
-	SUBQ    $0x06, DI
-	JEQ     triangle6
-	IMUL3Q  $0x06, DI, DX
-	LEAQ    168(AX)(DX*8), DX
+TEXT ·backward1AVX2(SB), NOSPLIT, $0-56
+	MOVQ       values+0(FP), AX
+	MOVQ       nodes+8(FP), CX
+	MOVQ       rows+24(FP), DX
+	MOVQ       b+32(FP), BX
+	MOVQ       stride+40(FP), SI
+	SHLQ       $0x03, SI
+	MOVQ       upcoming+48(FP), DI
+	MOVQ       width+16(FP), R8
+	CMPQ       R8, $0x06
+	JNE        narrowerThan6
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    20(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X4
+	MOVLQSX    20(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X5
+	MOVQ       DX, DI
+	SUBQ       $0x06, DI
+	JEQ        triangle6
+	IMUL3Q     $0x06, DI, DX
+	LEAQ       168(AX)(DX*8), DX
 
 row6:
 	SUBQ         $0x30, DX
@@ -7366,33 +8664,53 @@ triangle6:
 	RET
 
 narrowerThan6:
-	CMPQ    DI, $0x05
-	JNE     narrowerThan5
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X3
-	MOVLQSX 16(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X4
-	MOVQ    DX, DI
-	SUBQ    $0x05, DI
-	JEQ     triangle5
-	IMUL3Q  $0x05, DI, DX
-	LEAQ    120(AX)(DX*8), DX
+	CMPQ       R8, $0x05
+	JNE        narrowerThan5
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    16(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X3
+	MOVLQSX    16(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X4
+	MOVQ       DX, DI
+	SUBQ       $0x05, DI
+	JEQ        triangle5
+	IMUL3Q     $0x05, DI, DX
+	LEAQ       120(AX)(DX*8), DX
 
 row5:
 	SUBQ         $0x28, DX
@@ -7469,29 +8787,45 @@ triangle5:
 	RET
 
 narrowerThan5:
-	CMPQ    DI, $0x04
-	JNE     narrowerThan4
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X2
-	MOVLQSX 12(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X3
-	MOVQ    DX, DI
-	SUBQ    $0x04, DI
-	JEQ     triangle4
-	IMUL3Q  $0x04, DI, DX
-	LEAQ    80(AX)(DX*8), DX
+	CMPQ       R8, $0x04
+	JNE        narrowerThan4
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    12(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X2
+	MOVLQSX    12(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X3
+	MOVQ       DX, DI
+	SUBQ       $0x04, DI
+	JEQ        triangle4
+	IMUL3Q     $0x04, DI, DX
+	LEAQ       80(AX)(DX*8), DX
 
 row4:
 	SUBQ         $0x20, DX
@@ -7552,25 +8886,37 @@ triangle4:
 	RET
 
 narrowerThan4:
-	CMPQ    DI, $0x03
-	JNE     narrowerThan3
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X1
-	MOVLQSX 8(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X2
-	MOVQ    DX, DI
-	SUBQ    $0x03, DI
-	JEQ     triangle3
-	IMUL3Q  $0x03, DI, DX
-	LEAQ    48(AX)(DX*8), DX
+	CMPQ       R8, $0x03
+	JNE        narrowerThan3
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    8(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X1
+	MOVLQSX    8(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X2
+	MOVQ       DX, DI
+	SUBQ       $0x03, DI
+	JEQ        triangle3
+	IMUL3Q     $0x03, DI, DX
+	LEAQ       48(AX)(DX*8), DX
 
 row3:
 	SUBQ         $0x18, DX
@@ -7617,21 +8963,29 @@ triangle3:
 	RET
 
 narrowerThan3:
-	CMPQ    DI, $0x02
-	JNE     narrowerThan2
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	MOVLQSX 4(CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X1
-	MOVQ    DX, DI
-	SUBQ    $0x02, DI
-	JEQ     triangle2
-	IMUL3Q  $0x02, DI, DX
-	LEAQ    24(AX)(DX*8), DX
+	CMPQ       R8, $0x02
+	JNE        narrowerThan2
+	MOVLQSX    (DI), R8
+	IMULQ      SI, R8
+	ADDQ       BX, R8
+	PREFETCHT0 (R8)
+	MOVLQSX    4(DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	MOVLQSX    4(CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X1
+	MOVQ       DX, DI
+	SUBQ       $0x02, DI
+	JEQ        triangle2
+	IMUL3Q     $0x02, DI, DX
+	LEAQ       24(AX)(DX*8), DX
 
 row2:
 	SUBQ         $0x10, DX
@@ -7666,15 +9020,19 @@ triangle2:
 	RET
 
 narrowerThan2:
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    BX, DI
-	VMOVSD  (DI), X0
-	MOVQ    DX, DI
-	SUBQ    $0x01, DI
-	JEQ     triangle1
-	IMUL3Q  $0x01, DI, DX
-	LEAQ    8(AX)(DX*8), DX
+	MOVLQSX    (DI), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	PREFETCHT0 (DI)
+	MOVLQSX    (CX), DI
+	IMULQ      SI, DI
+	ADDQ       BX, DI
+	VMOVSD     (DI), X0
+	MOVQ       DX, DI
+	SUBQ       $0x01, DI
+	JEQ        triangle1
+	IMUL3Q     $0x01, DI, DX
+	LEAQ       8(AX)(DX*8), DX
 
 row1:
 	SUBQ         $0x08, DX
@@ -7900,6 +9258,35 @@ piece:
 	ADDQ       BX, DX
 	ADDQ       $0x04, SI
 	DECQ       DI
+	JNE        row
+	VZEROUPPER
+	RET
+
+// func copyRows6AVX2(dst *float64, dstStep int, src *float64, srcStep int, rows int)
+// Requires: AVX, MMX+
+TEXT ·copyRows6AVX2(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   dstStep+8(FP), CX
+	SHLQ   $0x03, CX
+	MOVQ   src+16(FP), DX
+	MOVQ   srcStep+24(FP), BX
+	SHLQ   $0x03, BX
+	MOVQ   rows+32(FP), SI
+	IMUL3Q $0x2a, CX, DI
+	IMUL3Q $0x2a, BX, R8
+
+row:
+	PREFETCHT0 (AX)(DI*1)
+	PREFETCHT0 (DX)(R8*1)
+	VMOVUPD    (DX), X0
+	VMOVUPD    16(DX), X1
+	VMOVUPD    32(DX), X2
+	VMOVUPD    X0, (AX)
+	VMOVUPD    X1, 16(AX)
+	VMOVUPD    X2, 32(AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	DECQ       SI
 	JNE        row
 	VZEROUPPER
 	RET

@@ -77,10 +77,17 @@ func bucketStarts(keys []int32, n int) []int32 {
 	for _, key := range keys {
 		start[key+1]++
 	}
-	for i := range n {
-		start[i+1] += start[i]
-	}
+	accumulate(start)
 	return start
+}
+
+// accumulate replaces counts by their running sums.
+func accumulate(counts []int32) {
+	sum := int32(0)
+	for i, c := range counts {
+		sum += c
+		counts[i] = sum
+	}
 }
 
 // position converts a count of entries or nodes to the type that indexes them.

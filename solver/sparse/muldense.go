@@ -15,7 +15,7 @@ func (a Matrix) MulDense(alpha float64, x dense.Matrix, beta float64, y dense.Ma
 		return
 	}
 	// A band's rows of a and x stay in cache from one block of columns to the next.
-	const band = 64
+	const band = 8
 	blocks := k.cover(make([]*block, 0, 64), x.Cols)
 	for i := 0; i < a.Rows; i += band {
 		rows, col := min(band, a.Rows-i), 0

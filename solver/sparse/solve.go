@@ -2,6 +2,9 @@ package sparse
 
 import "github.com/tilekrige/tilekrige/solver/dense"
 
+// rowsAhead is how many eliminations before its turn a row of b is fetched.
+const rowsAhead = 32
+
 // Solve overwrites b, which has one right-hand side in each column, with A^-1 b.
 func (f *Factor) Solve(b dense.Matrix) {
 	require(b.Rows == f.an.size, "Solve needs one row of b for each row of the matrix")
@@ -13,27 +16,31 @@ func (f *Factor) Solve(b dense.Matrix) {
 	if k := kernels(); k != nil {
 		blocks = k.cover(make([]*block, 0, 64), b.Cols)
 	}
-	fronts := f.an.fronts
+	fronts, order, done := f.an.fronts, f.an.order, 0
 	for s := range fronts {
 		for first := 0; first < int(fronts[s].width); first += stripWidth {
 			st, col := f.strip(&fronts[s], first), 0
 			if blocks == nil {
 				st.forward(b)
 			}
+			upcoming := &order[min(done+rowsAhead, len(order)-st.width)]
+			done += st.width
 			for _, k := range blocks {
-				k.forward(&st.values[0], &st.nodes[0], st.width, len(st.nodes), &b.Data[col], b.Stride)
+				k.forward(&st.values[0], &st.nodes[0], st.width, len(st.nodes), &b.Data[col], b.Stride, upcoming)
 				col += k.columns
 			}
 		}
 	}
 	for s := len(fronts) - 1; s >= 0; s-- {
-		for first := int(fronts[s].width-1) / stripWidth * stripWidth; first >= 0; first -= stripWidth {
+		for first := lastStrip(int(fronts[s].width)); first >= 0; first -= stripWidth {
 			st, col := f.strip(&fronts[s], first), 0
 			if blocks == nil {
 				st.backward(b)
 			}
+			done -= st.width
+			upcoming := &order[max(done-rowsAhead, 0)]
 			for _, k := range blocks {
-				k.backward(&st.values[0], &st.nodes[0], st.width, len(st.nodes), &b.Data[col], b.Stride)
+				k.backward(&st.values[0], &st.nodes[0], st.width, len(st.nodes), &b.Data[col], b.Stride, upcoming)
 				col += k.columns
 			}
 		}

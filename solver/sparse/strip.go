@@ -21,39 +21,65 @@ func (f *Factor) strip(fr *front, first int) strip {
 	return strip{w, f.an.rows(fr)[first:], f.values[fr.factorStart+trapezoid(first, h):][:trapezoid(w, h-first)]}
 }
 
+// lastStrip returns the first column of the last strip of w columns.
+func lastStrip(w int) int { return (w - 1) / stripWidth * stripWidth }
+
 // triangle counts the entries of a lower triangle of order n.
 func triangle(n int) int { return n * (n + 1) / 2 }
 
 // pack stores the first w columns of the lower triangle of l as strips.
-func pack(dst []float64, l dense.Matrix, w int) {
+func (ws *workspace) pack(dst []float64, l dense.Matrix, w int) {
 	for first := 0; first < w; first += stripWidth {
 		width := min(stripWidth, w-first)
+		packed, full := rowCursor{dst, trapezoid(first, l.Rows), width}, rowCursor{l.Data, first * (l.Stride + 1), l.Stride}
 		for i := range width {
-			row := l.Data[(first+i)*l.Stride+first:][:i+1]
-			copy(dst, row)
-			dst[i] = 1 / row[i]
-			dst = dst[i+1:]
+			packed.at += copyTriangleRow(dst[packed.at:], l.Data[full.at:][:i+1])
+			full.at += full.step
 		}
-		for i := first + width; i < l.Rows; i++ {
-			copy(dst, l.Data[i*l.Stride+first:][:width])
-			dst = dst[width:]
+		ws.copyRows(packed, full, l.Rows-first-width, width)
+	}
+}
+
+// unpack undoes pack. It reads src backwards, as its caller does the fronts.
+func (ws *workspace) unpack(l dense.Matrix, src []float64) {
+	for first := lastStrip(l.Cols); first >= 0; first -= stripWidth {
+		width := min(stripWidth, l.Cols-first)
+		ws.copyRows(rowCursor{l.Data, (l.Rows-1)*l.Stride + first, -l.Stride},
+			rowCursor{src, trapezoid(first+width, l.Rows) - width, -width}, l.Rows-first-width, width)
+		top := src[trapezoid(first, l.Rows):]
+		for i := range width {
+			copyTriangleRow(l.Data[(first+i)*l.Stride+first:], top[triangle(i):triangle(i+1)])
 		}
 	}
 }
 
-// unpack undoes pack.
-func unpack(l dense.Matrix, src []float64) {
-	for first := 0; first < l.Cols; first += stripWidth {
-		width := min(stripWidth, l.Cols-first)
-		for i := range width {
-			row := l.Data[(first+i)*l.Stride+first:][:i+1]
-			copy(row, src)
-			row[i] = 1 / src[i]
-			src = src[i+1:]
-		}
-		for i := first + width; i < l.Rows; i++ {
-			copy(l.Data[i*l.Stride+first:][:width], src)
-			src = src[width:]
+// copyTriangleRow copies src with its last element inverted, and returns its length.
+func copyTriangleRow(dst, src []float64) int {
+	last := len(src) - 1
+	for j, v := range src[:last] {
+		dst[j] = v
+	}
+	dst[last] = 1 / src[last]
+	return len(src)
+}
+
+// rowCursor walks over rows that start at data[at], data[at+step] and so on.
+type rowCursor struct {
+	data     []float64
+	at, step int
+}
+
+// copyRows copies rows that are too short to be worth a call to copy each.
+func (ws *workspace) copyRows(dst, src rowCursor, rows, width int) {
+	if width == stripWidth && rows > 0 && ws.kernels != nil {
+		ws.kernels.copyRows(&dst.data[dst.at], dst.step, &src.data[src.at], src.step, rows)
+		return
+	}
+	for j := range width {
+		to, from := dst.at+j, src.at+j
+		for range rows {
+			dst.data[to] = src.data[from]
+			to, from = to+dst.step, from+src.step
 		}
 	}
 }

@@ -3,64 +3,64 @@
 package sparse
 
 //go:noescape
-func forward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward32AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply32AVX512(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 
 //go:noescape
-func forward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward16AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply16AVX512(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 
 //go:noescape
-func forward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward8AVX512(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply8AVX512(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 
 //go:noescape
-func forward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward8AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply8AVX2(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 
 //go:noescape
-func forward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward4AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply4AVX2(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 
 //go:noescape
-func forward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward2AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply2AVX2(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
 
 //go:noescape
-func forward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func forward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
-func backward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int)
+func backward1AVX2(values *float64, nodes *int32, width int, rows int, b *float64, stride int, upcoming *int32)
 
 //go:noescape
 func multiply1AVX2(rows int, start *int32, index *int32, value *float64, alpha float64, x *float64, xStride int, beta float64, y *float64, yStride int)
@@ -76,3 +76,6 @@ func scatterAdd8AVX2(parent *float64, parentStride int, child *float64, childStr
 
 //go:noescape
 func gather8AVX2(parent *float64, parentStride int, child *float64, childStride int, rows *int32, n int, pieces *int32)
+
+//go:noescape
+func copyRows6AVX2(dst *float64, dstStep int, src *float64, srcStep int, rows int)

@@ -24,6 +24,7 @@ func main() {
 		b.transfer("scatterAdd", true)
 		b.transfer("gather", false)
 	}
+	block{stripWidth / 2, 2}.copyRows()
 	Generate()
 }
 

@@ -18,8 +18,8 @@ const (
 // strip holds a kernel's arguments. The rows of b for the strip's triangle stay
 // in registers while the other rows stream past.
 type strip struct {
-	width                          int
-	values, nodes, rows, b, stride Register
+	width                                    int
+	values, nodes, rows, b, stride, upcoming Register
 }
 
 func (s strip) label(name string) string { return fmt.Sprint(name, s.width) }
@@ -31,18 +31,31 @@ func (s strip) triangle(i, j int) Mem { return Mem{Base: s.values, Disp: 8 * (i*
 
 // stripKernel writes a function with one body for each width of strip.
 func (b block) stripKernel(op string, body func(strip)) {
-	b.begin(op, "func(values *float64, nodes *int32, width, rows int, b *float64, stride int)")
-	s := strip{values: param("values"), nodes: param("nodes"), rows: param("rows"), b: param("b"), stride: byteStride("stride")}
+	b.begin(op, "func(values *float64, nodes *int32, width, rows int, b *float64, stride int, upcoming *int32)")
+	s := strip{values: param("values"), nodes: param("nodes"), rows: param("rows"), b: param("b"), stride: byteStride("stride"), upcoming: param("upcoming")}
 	width := param("width")
 	for s.width = stripWidth; s.width > 1; s.width-- {
 		CMPQ(width, U8(s.width))
 		JNE(LabelRef(s.label("narrowerThan")))
+		b.fetchRows(s)
 		body(s)
 		end()
 		Label(s.label("narrowerThan"))
 	}
+	b.fetchRows(s)
 	body(s)
 	end()
+}
+
+// fetchRows asks for as many rows of b as the strip has columns, ahead of the
+// strip that needs them: in no order that the processor could guess.
+func (b block) fetchRows(s strip) {
+	for i := range s.width {
+		row := rowAt(Mem{Base: s.upcoming, Disp: 4 * i}, s.b, s.stride)
+		for col := 0; col < b.vectors*b.lanes; col += 8 {
+			PREFETCHT0(row.Offset(8 * col))
+		}
+	}
 }
 
 // subtract computes y -= l x.
@@ -116,4 +129,23 @@ func (b block) backward(s strip) {
 			b.subtract(s.triangle(i, j), own[i], own[j])
 		}
 	}
+}
+
+// copyRows writes the function that moves a full strip's rows between a front
+// and the factor, in either direction.
+func (b block) copyRows() {
+	b.begin("copyRows", "func(dst *float64, dstStep int, src *float64, srcStep, rows int)")
+	dst, dstStep, src, srcStep := Mem{Base: param("dst")}, byteStride("dstStep"), Mem{Base: param("src")}, byteStride("srcStep")
+	rows, dstAhead, srcAhead := param("rows"), GP64(), GP64()
+	IMUL3Q(U8(lookAhead/(8*stripWidth)), dstStep, dstAhead)
+	IMUL3Q(U8(lookAhead/(8*stripWidth)), srcStep, srcAhead)
+	Label("row")
+	PREFETCHT0(dst.Idx(dstAhead, 1))
+	PREFETCHT0(src.Idx(srcAhead, 1))
+	b.store(b.load(src), dst)
+	ADDQ(dstStep, dst.Base)
+	ADDQ(srcStep, src.Base)
+	DECQ(rows)
+	JNE(LabelRef("row"))
+	end()
 }
