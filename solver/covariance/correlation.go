@@ -42,16 +42,18 @@ func NewCorrelation(s model.Scale, cell Cell) *Correlation {
 	// The gain makes the two agree where the difference fades, unless both have died out by then.
 	variance := lattice.At(0, 0)
 	own, continuous := 1e-4*variance, 1e-4*variance
-	for _, lag := range [][2]int{{14, 6}, {6, 14}, {-6, 14}, {-14, 6}} {
+	for _, lag := range [][2]int{{7, 3}, {3, 7}, {-3, 7}, {-7, 3}} {
 		own, continuous = own+lattice.At(lag[0], lag[1]), continuous+matern(lag[0], lag[1])
 	}
 	c.gain, c.near = own/continuous/variance, make([]float64, 1+nearSide*nearSide)
+	// A fade with a flat top is the more accurate, and one without leaks less into the short waves that a long range lacks.
+	flat := 8 * (1 - own/(4*variance))
 	for j := range reach {
 		for i := 1 - reach; i < reach; i++ {
 			x := min(1, float64(i*i+j*j)/(reach*reach))
-			fade := (1 - x*x) * (1 - x*x)
+			fade := (1 - x) * (1 - x)
 			fade *= fade
-			extra := fade * fade * (lattice.At(i, j)/variance - c.gain*matern(i, j))
+			extra := fade * fade * (1 + flat*x) * (lattice.At(i, j)/variance - c.gain*matern(i, j))
 			c.near[nearIndex(i, j)], c.near[nearIndex(-i, -j)] = extra, extra
 		}
 	}
