@@ -99,7 +99,11 @@ func (an *Analysis) layOut() {
 		}
 	}
 	an.nodes, an.inParent = make([]int32, rows), make([]int32, rows)
-	an.layOutStack()
+	var places []int
+	places, an.stackSize = an.stackPlaces(func(s int) int { return an.fronts[s].storage() })
+	for s, start := range places {
+		an.fronts[s].stackStart = start
+	}
 }
 
 // trapezoid counts the entries on and below the diagonal of an h by w matrix.

@@ -88,3 +88,16 @@ func benchmarkSolver(b *testing.B, s system) {
 		perNode(b, fmt.Sprint("multiply-", k), n, float64(2*k*len(s.a.Value)), nil, func() { s.a.MulDense(1, x, 1, y) })
 	}
 }
+
+// BenchmarkStations follows a tile of stations from its lattice to their covariance.
+func BenchmarkStations(b *testing.B) {
+	l := lattice{nx: 100, ny: 100}
+	root := l.system().a
+	l.squared = true
+	s, sites := l.system(), bilinearRows(seeded(1), l, 275)
+	n, f, covariance := s.a.Rows, mustFactor(b, s.analyse(), s.a, nil), dense.New(sites.Rows, sites.Rows)
+	perNode(b, "build", n, 0, nil, func() { blockDiagonal(system{root, s.x, s.y}) })
+	perNode(b, "square", n, 0, nil, func() { Mul(root, root) })
+	perNode(b, "all-three", n, 0, nil, func() { mustFactor(b, s.analyse(), s.a, nil) })
+	perNode(b, "gram", n, 0, nil, func() { f.Gram(sites, covariance) })
+}

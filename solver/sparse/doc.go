@@ -6,8 +6,8 @@
 //	P A P' = L L'
 //
 // and [Analysis.Factor] computes L for any number of matrices with that
-// pattern. A [Factor] solves A X = B and gives the entries of A^-1 that lie on
-// the pattern of A.
+// pattern. A [Factor] solves A X = B, and gives the entries of A^-1 that lie on
+// the pattern of A and the product C A^-1 C' for a sparse C.
 //
 // The factorisation is multifrontal: columns of L with nearly the same rows are
 // eliminated together in one dense matrix, a front, which hands its Schur

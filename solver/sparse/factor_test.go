@@ -97,6 +97,7 @@ func TestEmptyMatrix(t *testing.T) {
 	f := mustFactor(t, an, s.a, nil)
 	f.Solve(dense.New(0, 3))
 	f.SelectedInverse(nil)
+	f.Gram(s.a, dense.New(0, 0))
 	if f.LogDet() != 0 || an.NonZeros() != 0 {
 		t.Errorf("LogDet %g and %d nonzeros, want zeros", f.LogDet(), an.NonZeros())
 	}
@@ -169,7 +170,7 @@ func TestReuseAndSharingChangeNoBits(t *testing.T) {
 		x, selected := slices.Clone(s.x), make([]float64, len(s.a.Value))
 		f.SelectedInverse(selected)
 		f.Solve(dense.Over(len(x), 1, x))
-		return append(selected, x...)
+		return slices.Concat(selected, x)
 	}
 	shared := mustFactor(t, an, s.a, nil)
 	want := results(shared)

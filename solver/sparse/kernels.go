@@ -27,8 +27,14 @@ type (
 // kernels returns the set that matches package dense's, or nil for plain Go.
 func kernels() *kernelSet { return kernelSets[dense.Kernels()] }
 
-// cover appends to dst the blocks that make up a number of columns.
+// usualBlocks is room enough for what cover appends, up to about 500 columns.
+const usualBlocks = 64
+
+// cover appends to dst the blocks that make up a number of columns: none if k is nil.
 func (k *kernelSet) cover(dst []*block, columns int) []*block {
+	if k == nil {
+		return dst
+	}
 	for i := range k.blocks {
 		for b := &k.blocks[i]; columns >= b.columns; columns -= b.columns {
 			dst = append(dst, b)

@@ -16,7 +16,7 @@ func (a Matrix) MulDense(alpha float64, x dense.Matrix, beta float64, y dense.Ma
 	}
 	// A band's rows of a and x stay in cache from one block of columns to the next.
 	const band = 8
-	blocks := k.cover(make([]*block, 0, 64), x.Cols)
+	blocks := k.cover(make([]*block, 0, usualBlocks), x.Cols)
 	for i := 0; i < a.Rows; i += band {
 		rows, col := min(band, a.Rows-i), 0
 		for _, b := range blocks {

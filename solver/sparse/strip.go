@@ -56,9 +56,7 @@ func (ws *workspace) unpack(l dense.Matrix, src []float64) {
 // copyTriangleRow copies src with its last element inverted, and returns its length.
 func copyTriangleRow(dst, src []float64) int {
 	last := len(src) - 1
-	for j, v := range src[:last] {
-		dst[j] = v
-	}
+	copy(dst, src[:last])
 	dst[last] = 1 / src[last]
 	return len(src)
 }

@@ -35,11 +35,12 @@ func (f *front) stride() int {
 
 func (f *front) storage() int { return int(f.height) * f.stride() }
 
-// layOutStack places the fronts in the workspace. A front is in use from its own
-// turn to its parent's, whether the tree is walked up or down. Fronts at even
+// stackPlaces lays out a block of the given size for each front, and returns
+// where each starts and the room they need. A block is in use from its front's
+// turn to its parent's, whether the tree is walked up or down. Blocks at even
 // and at odd depths go on two stacks that grow towards each other, so that a
 // front's children are on top of the other stack and nothing is ever moved.
-func (an *Analysis) layOutStack() {
+func (an *Analysis) stackPlaces(size func(s int) int) (start []int, room int) {
 	stackOf := make([]uint8, len(an.fronts))
 	for s := len(an.fronts) - 1; s >= 0; s-- {
 		if p := an.fronts[s].parent; p != none {
@@ -47,22 +48,23 @@ func (an *Analysis) layOutStack() {
 		}
 	}
 	var used [2]int
+	start = make([]int, len(an.fronts))
 	ofChildren := make([]int, len(an.fronts))
-	for s := range an.fronts {
-		f, own := &an.fronts[s], stackOf[s]
-		f.stackStart = used[own]
-		used[own] += f.storage()
-		an.stackSize = max(an.stackSize, used[0]+used[1])
+	for s, own := range stackOf {
+		start[s] = used[own]
+		used[own] += size(s)
+		room = max(room, used[0]+used[1])
 		used[own^1] -= ofChildren[s]
-		if f.parent == none {
-			used[own] -= f.storage()
+		if p := an.fronts[s].parent; p == none {
+			used[own] -= size(s)
 		} else {
-			ofChildren[f.parent] += f.storage()
+			ofChildren[p] += size(s)
 		}
 	}
-	for s := range an.fronts {
-		if f := &an.fronts[s]; stackOf[s] == 1 {
-			f.stackStart = an.stackSize - f.stackStart - f.storage()
+	for s, own := range stackOf {
+		if own == 1 {
+			start[s] = room - start[s] - size(s)
 		}
 	}
+	return start, room
 }

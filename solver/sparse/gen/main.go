@@ -5,9 +5,9 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // block is a number of adjacent columns of a dense matrix, and the registers
@@ -25,7 +25,7 @@ func main() {
 		b.transfer("gather", false)
 	}
 	block{stripWidth / 2, 2}.copyRows()
-	Generate()
+	build.Generate()
 }
 
 // begin starts the function that does op on this block.
@@ -34,83 +34,83 @@ func (b block) begin(op, signature string) {
 	if b.lanes == 8 {
 		set = "AVX512"
 	}
-	TEXT(fmt.Sprintf("%s%d%s", op, b.vectors*b.lanes, set), NOSPLIT, signature)
-	Pragma("noescape")
+	build.TEXT(fmt.Sprintf("%s%d%s", op, b.vectors*b.lanes, set), build.NOSPLIT, signature)
+	build.Pragma("noescape")
 }
 
 func end() {
-	VZEROUPPER()
-	RET()
+	build.VZEROUPPER()
+	build.RET()
 }
 
-func param(name string) Register { return Load(Param(name), GP64()) }
+func param(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
 // byteStride loads a stride given in elements.
-func byteStride(name string) Register {
+func byteStride(name string) reg.Register {
 	r := param(name)
-	SHLQ(U8(3), r)
+	build.SHLQ(operand.U8(3), r)
 	return r
 }
 
 // rowAt returns the row of a matrix whose number is the int32 at index.
-func rowAt(index Mem, base, stride Register) Mem {
-	r := GP64()
-	MOVLQSX(index, r)
-	IMULQ(stride, r)
-	ADDQ(base, r)
-	return Mem{Base: r}
+func rowAt(index operand.Mem, base, stride reg.Register) operand.Mem {
+	r := build.GP64()
+	build.MOVLQSX(index, r)
+	build.IMULQ(stride, r)
+	build.ADDQ(base, r)
+	return operand.Mem{Base: r}
 }
 
-func (b block) vector() VecVirtual {
+func (b block) vector() reg.VecVirtual {
 	switch b.lanes {
 	case 8:
-		return ZMM()
+		return build.ZMM()
 	case 4:
-		return YMM()
+		return build.YMM()
 	}
-	return XMM()
+	return build.XMM()
 }
 
-func (b block) at(row Mem, v int) Mem { return row.Offset(8 * b.lanes * v) }
+func (b block) at(row operand.Mem, v int) operand.Mem { return row.Offset(8 * b.lanes * v) }
 
 // pick chooses between the scalar and the packed form of an instruction.
-func (b block) pick(scalar, packed func(...Op)) func(...Op) {
+func (b block) pick(scalar, packed func(...operand.Op)) func(...operand.Op) {
 	if b.lanes == 1 {
 		return scalar
 	}
 	return packed
 }
 
-func (b block) load(row Mem) []VecVirtual {
-	regs := make([]VecVirtual, b.vectors)
+func (b block) load(row operand.Mem) []reg.VecVirtual {
+	regs := make([]reg.VecVirtual, b.vectors)
 	for v := range regs {
 		regs[v] = b.vector()
-		b.pick(VMOVSD, VMOVUPD)(b.at(row, v), regs[v])
+		b.pick(build.VMOVSD, build.VMOVUPD)(b.at(row, v), regs[v])
 	}
 	return regs
 }
 
-func (b block) store(regs []VecVirtual, row Mem) {
+func (b block) store(regs []reg.VecVirtual, row operand.Mem) {
 	for v, r := range regs {
-		b.pick(VMOVSD, VMOVUPD)(r, b.at(row, v))
+		b.pick(build.VMOVSD, build.VMOVUPD)(r, b.at(row, v))
 	}
 }
 
-func (b block) broadcast(scalar Mem) VecVirtual {
+func (b block) broadcast(scalar operand.Mem) reg.VecVirtual {
 	r := b.vector()
 	switch b.lanes {
 	case 1:
-		VMOVSD(scalar, r)
+		build.VMOVSD(scalar, r)
 	case 2:
-		VMOVDDUP(scalar, r)
+		build.VMOVDDUP(scalar, r)
 	default:
-		VBROADCASTSD(scalar, r)
+		build.VBROADCASTSD(scalar, r)
 	}
 	return r
 }
 
-func (b block) scale(factor VecVirtual, regs []VecVirtual) {
+func (b block) scale(factor reg.VecVirtual, regs []reg.VecVirtual) {
 	for _, r := range regs {
-		b.pick(VMULSD, VMULPD)(factor, r, r)
+		b.pick(build.VMULSD, build.VMULPD)(factor, r, r)
 	}
 }

@@ -1,9 +1,9 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // The layout of sparse.piece.
@@ -20,55 +20,55 @@ func (b block) transfer(op string, up bool) {
 	b.begin(op, "func(parent *float64, parentStride int, child *float64, childStride int, rows *int32, n int, pieces *int32)")
 	parent, parentStride, child, childStride := param("parent"), byteStride("parentStride"), param("child"), byteStride("childStride")
 	rows, n, pieces := param("rows"), param("n"), param("pieces")
-	last := GP32()
-	MOVL(Mem{Base: rows, Index: n, Scale: 4, Disp: -4}, last)
+	last := build.GP32()
+	build.MOVL(operand.Mem{Base: rows, Index: n, Scale: 4, Disp: -4}, last)
 
-	Label("row")
-	parentRow := rowAt(Mem{Base: rows}, parent, parentStride)
+	build.Label("row")
+	parentRow := rowAt(operand.Mem{Base: rows}, parent, parentStride)
 	if up {
-		MOVL(Mem{Base: rows}, last)
+		build.MOVL(operand.Mem{Base: rows}, last)
 	}
-	piece := Mem{Base: GP64()}
-	MOVQ(pieces, piece.Base)
+	piece := operand.Mem{Base: build.GP64()}
+	build.MOVQ(pieces, piece.Base)
 
-	Label("piece")
-	parentCol, childCol := GP64(), GP64()
-	MOVLQSX(piece.Offset(pieceParent), parentCol)
-	MOVLQSX(piece.Offset(pieceChild), childCol)
+	build.Label("piece")
+	parentCol, childCol := build.GP64(), build.GP64()
+	build.MOVLQSX(piece.Offset(pieceParent), parentCol)
+	build.MOVLQSX(piece.Offset(pieceChild), childCol)
 	for v := range b.vectors {
-		inParent, inChild := b.at(parentRow.Idx(parentCol, 8), v), b.at(Mem{Base: child, Index: childCol, Scale: 8}, v)
+		inParent, inChild := b.at(parentRow.Idx(parentCol, 8), v), b.at(operand.Mem{Base: child, Index: childCol, Scale: 8}, v)
 		load, store := b.masked(piece.Offset(pieceLanes + b.lanes*v))
 		r := b.vector()
 		if up {
 			load(inChild, r)
-			VADDPD(inParent, r, r)
-			VMOVUPD(r, inParent)
+			build.VADDPD(inParent, r, r)
+			build.VMOVUPD(r, inParent)
 		} else {
-			VMOVUPD(inParent, r)
+			build.VMOVUPD(inParent, r)
 			store(r, inChild)
 		}
 	}
-	ADDQ(U8(pieceSize), piece.Base)
-	CMPL(piece.Offset(pieceParent), last)
-	JLE(LabelRef("piece"))
+	build.ADDQ(operand.U8(pieceSize), piece.Base)
+	build.CMPL(piece.Offset(pieceParent), last)
+	build.JLE(operand.LabelRef("piece"))
 
-	ADDQ(childStride, child)
-	ADDQ(U8(4), rows)
-	DECQ(n)
-	JNE(LabelRef("row"))
+	build.ADDQ(childStride, child)
+	build.ADDQ(operand.U8(4), rows)
+	build.DECQ(n)
+	build.JNE(operand.LabelRef("row"))
 	end()
 }
 
 // masked returns a load and a store of the lanes whose bytes at lanes are
 // negative. The load zeroes the others.
-func (b block) masked(lanes Mem) (load, store func(from, to Op)) {
+func (b block) masked(lanes operand.Mem) (load, store func(from, to operand.Op)) {
 	signs := b.vector()
-	VPMOVSXBQ(lanes, signs)
+	build.VPMOVSXBQ(lanes, signs)
 	if b.lanes < 8 {
-		move := func(from, to Op) { VMASKMOVPD(from, signs, to) }
+		move := func(from, to operand.Op) { build.VMASKMOVPD(from, signs, to) }
 		return move, move
 	}
-	var mask Register = K()
-	VPMOVQ2M(signs, mask)
-	return func(from, to Op) { VMOVUPD_Z(from, mask, to) }, func(from, to Op) { VMOVUPD(from, mask, to) }
+	var mask reg.Register = build.K()
+	build.VPMOVQ2M(signs, mask)
+	return func(from, to operand.Op) { build.VMOVUPD_Z(from, mask, to) }, func(from, to operand.Op) { build.VMOVUPD(from, mask, to) }
 }
