@@ -134,6 +134,9 @@ func (c *Census) Longitude(x float64) float64 {
 // Times returns the distinct times in order, or nil when there are too many to keep.
 func (c *Census) Times() []int64 { return c.times.sorted() }
 
+// Axes returns the distinct values of X and of Y in order, each nil when there are too many to keep.
+func (c *Census) Axes() (xs, ys []float64) { return c.xs.sorted(), c.ys.sorted() }
+
 // Sites returns a uniform sample of the distinct places, in random order, and an estimate of how many there are. Up to
 // 32,768 it is all of them, exactly.
 func (c *Census) Sites() (sites []Point, total float64) {

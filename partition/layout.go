@@ -40,7 +40,7 @@ func (c *Census) Layout() Layout {
 
 // Grid returns the regular grid that the rows lie on, if there is one. It may miss any cells, rows and columns.
 func (c *Census) Grid() (Grid, bool) {
-	xs, ys := c.xs.sorted(), c.ys.sorted()
+	xs, ys := c.Axes()
 	extent := c.Extent()
 	for i, x := range xs {
 		xs[i] = c.Space.Near(x, extent.MinX+180-1e-6)

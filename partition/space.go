@@ -159,27 +159,6 @@ func (s Space) beside(b, a Box) Box {
 	return b
 }
 
-// Gap returns the metres from p to the nearest point of b.
-func (s Space) Gap(b Box, p Point) float64 {
-	x := s.Near(p.X, (b.MinX+b.MaxX)/2)
-	dx, dy := max(0, b.MinX-x, x-b.MaxX), max(0, b.MinY-p.Y, p.Y-b.MaxY)
-	switch {
-	case s == Plane:
-		return math.Sqrt(dx*dx + dy*dy)
-	case dx == 0:
-		return dy * Radians * EarthRadius
-	}
-	// The cosine of the angle to latitude y on the nearer meridian is sin(y) up + cos(y) along.
-	up, cosY := math.Sincos(p.Y * Radians)
-	along := cosY * math.Cos(dx*Radians)
-	y := math.Atan2(up, along) / Radians
-	if y < b.MinY || y > b.MaxY {
-		low, high := math.Cos((y-b.MinY)*Radians), math.Cos((y-b.MaxY)*Radians)
-		return EarthRadius * math.Acos(min(1, math.Hypot(up, along)*max(low, high)))
-	}
-	return EarthRadius * math.Asin(min(1, cosY*math.Sin(dx*Radians)))
-}
-
 // Grid is a regular array of points: (X0 + i DX, Y0 + j DY) for i below NX and j below NY. DX and DY are positive.
 type Grid struct {
 	X0, Y0, DX, DY float64

@@ -52,6 +52,12 @@ func (s Scale) Kappa() float64 {
 	return math.Sqrt(8*max(0.5, float64(s.Order-1))) / float64(s.Range)
 }
 
+// CorrelationArea returns the integral of the scale's correlation over the plane, in square metres: its spectrum at
+// zero. For order 1 it is typical of ranges from a few cells to a few hundred.
+func (s Scale) CorrelationArea() float64 {
+	return 4 * math.Pi * max(0.15, float64(s.Order-1)) / (s.Kappa() * s.Kappa())
+}
+
 // Anisotropy stretches a scale along one direction. The zero value is isotropic.
 type Anisotropy struct {
 	// Ratio is the longest range over the shortest.
@@ -149,11 +155,18 @@ func (m *Model) Snap(p partition.Point) (Site, partition.Point) {
 	}
 	u, v := (p.X-l.X0)/l.DX, (p.Y-l.Y0)/l.DY
 	i, j := math.Floor(u+0.5), math.Floor(v+0.5)
+	site := Site{int64(i), int64(j)}
 	if m.Layout != partition.Gridded || max(math.Abs(u-i), math.Abs(v-j)) <= partition.Jitter {
-		p = partition.Point{X: l.X0 + i*l.DX, Y: l.Y0 + j*l.DY}
+		p = m.Position(site)
 	}
+	return site, p
+}
+
+// Position returns the node of a site.
+func (m *Model) Position(s Site) partition.Point {
+	p := partition.Point{X: m.Sites.X0 + float64(s.I)*m.Sites.DX, Y: m.Sites.Y0 + float64(s.J)*m.Sites.DY}
 	if m.Space == partition.Sphere {
 		p.Y = max(-90, min(90, p.Y))
 	}
-	return Site{int64(i), int64(j)}, p
+	return p
 }

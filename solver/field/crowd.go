@@ -1,0 +1,48 @@
+package field
+
+import (
+	"math"
+
+	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/spde"
+)
+
+// crowd inflates the remainders of the sites outside fine.
+//
+// Out there the lattice is too coarse for the short scales, or absent, and what it misses counts as each site's own.
+// In truth neighbours share it, so that n sites within one patch of correlation say no more about the long scales than
+// one does. Multiplying their remainders by n has the same effect as averaging them.
+func crowd(lattices spde.Lattices, fine partition.Box, sites []partition.Point, attached spde.Attachment) {
+	m := lattices.Model
+	var far []int32
+	for i, p := range sites {
+		if !m.Space.Contains(fine, p) {
+			far = append(far, int32(i))
+		}
+	}
+	patches := make([][2]int32, len(far))
+	for k, scale := range m.Scales {
+		side := math.Sqrt(scale.CorrelationArea())
+		members := map[[2]int32]float64{}
+		for n, i := range far {
+			p := sites[i]
+			_, perY := m.Space.Metres(0)
+			band := math.Floor((p.Y - scale.Lattice.Y0) * perY / side)
+			perX, _ := m.Space.Metres(scale.Lattice.Y0 + (band+0.5)*side/perY)
+			patches[n] = [2]int32{int32(math.Floor((p.X - scale.Lattice.X0) * perX / side)), int32(band)}
+			members[patches[n]]++
+		}
+		for n, i := range far {
+			// A small remainder is fine detail, which fewer neighbours share.
+			_, remainder := lattices.Scales[k].Attach(sites[i], m.Layout == partition.Gridded)
+			extra := remainder * remainder * remainder * (members[patches[n]] - 1)
+			for j, process := range m.Processes {
+				owner := attached.Site[j]
+				if m.Layout == partition.Tracks {
+					owner = attached.Loose
+				}
+				owner[i] += extra * process.SD[k] * process.SD[k]
+			}
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package field
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/tilekrige/tilekrige/solver/dense"
+	"github.com/tilekrige/tilekrige/solver/sparse"
+	"github.com/tilekrige/tilekrige/solver/spde"
+)
+
+const (
+	// batch is how many draws are solved together.
+	batch = 16
+	// sdTarget is the relative error of the standard deviations at which the draws stop. Even with no exact part at
+	// all, maxDraws reaches it.
+	sdTarget = 0.04
+	maxDraws = 320
+	// drawEnergy is the e'He allowed for each unknown of a draw, whose own x'Hx is 1 an unknown.
+	drawEnergy = 1e-4
+)
+
+// variances returns the variance of the part of each target that the state holds. It uses up the pivots.
+func (w *sweeper) variances(ctx context.Context, stats *Stats) ([]float64, error) {
+	exact := make([]float64, w.Targets.Len())
+	if !w.linked {
+		for t, pivot := range w.pivots {
+			w.exactPart(t, pivot, exact)
+		}
+		return exact, nil
+	}
+	draws := w.newDrawer()
+	k := w.workspace(batch)
+	squares := make([]float64, len(exact))
+	var block *sparse.Factor
+	for stats.Draws == 0 || (stats.SDError > sdTarget && stats.Draws < maxDraws) {
+		draws.perturb(k)
+		if _, err := w.solve(ctx, k, drawEnergy*batch*float64(k.solution.Rows)); err != nil {
+			return nil, fmt.Errorf("drawing: %w", err)
+		}
+		for t, targets := range w.targets {
+			if len(targets.places) == 0 {
+				continue
+			}
+			var err error
+			if block, err = w.factorStep(t, func(float64) float64 { return 1 }, block); err != nil {
+				return nil, fmt.Errorf("factoring step %d: %w", t, err)
+			}
+			w.addDrawnPart(t, block, k, squares)
+			if stats.Draws == 0 {
+				w.exactPart(t, block, exact)
+			}
+		}
+		stats.Draws += batch
+		stats.SDError = w.sdError(exact, squares, float64(stats.Draws))
+	}
+	dense.Axpy(1/float64(stats.Draws), squares, exact)
+	return exact, nil
+}
+
+// exactPart stores the variances of step t's targets given the other steps. It uses up block, the factor of H_tt.
+func (w *sweeper) exactPart(t int, block *sparse.Factor, variance []float64) {
+	targets := w.targets[t]
+	if len(targets.places) == 0 {
+		return
+	}
+	block.SelectedInverse(w.values)
+	for k, place := range targets.places {
+		variance[targets.offset+int(targets.index[k])] = max(0, w.quadratic(w.targetRow[place]))
+	}
+}
+
+// addDrawnPart adds up the squares of each target's mean given the other steps, over the draws in k.solution.
+func (w *sweeper) addDrawnPart(t int, block *sparse.Factor, k *work, squares []float64) {
+	clear(k.one.Data)
+	if t > 0 {
+		w.addLink(t, w.at(k.solution, t-1), 1, k.one)
+	}
+	if t+1 < len(w.Steps) {
+		w.addLink(t+1, w.at(k.solution, t+1), 1, k.one)
+	}
+	block.Solve(k.one)
+	targets := w.targets[t]
+	var means [batch]float64
+	for n, place := range targets.places {
+		w.evaluate(w.targetRow[place], k.one, means[:])
+		squares[targets.offset+int(targets.index[n])] += dense.Dot(means[:], means[:])
+	}
+}
+
+// sdError estimates the root mean square of the standard deviations' relative errors. A mean of n squares has a
+// relative error of sqrt(2/n), and a standard deviation half that of its variance.
+func (w *sweeper) sdError(exact, squares []float64, draws float64) float64 {
+	sum := 0.0
+	for _, targets := range w.targets {
+		for n, place := range targets.places {
+			i := targets.offset + int(targets.index[n])
+			if drawn := squares[i] / draws; drawn > 0 {
+				share := drawn / (drawn + exact[i] + w.unheld[place])
+				sum += share * share
+			}
+		}
+	}
+	return math.Sqrt(sum / float64(len(exact)) / (2 * draws))
+}
+
+// drawer makes right-hand sides whose covariance is H, so that their solutions are draws from the posterior. Only
+// second moments matter here, so its white noise is random signs, a bit each.
+type drawer struct {
+	*sweeper
+	roots  map[*spde.Lattice]sparse.Matrix
+	random *rand.PCG
+	noise  dense.Matrix
+}
+
+func (w *sweeper) newDrawer() *drawer {
+	d := &drawer{sweeper: w, roots: map[*spde.Lattice]sparse.Matrix{}, random: rand.NewPCG(w.Seed, 0)}
+	for _, b := range w.blocks {
+		if _, ok := d.roots[b.lattice]; !ok && b.lattice != nil {
+			d.roots[b.lattice] = b.lattice.Root()
+		}
+	}
+	return d
+}
+
+// signsOf holds each byte as eight signs.
+var signsOf = func() (table [256][8]float64) {
+	for b := range table {
+		for bit := range table[b] {
+			table[b][bit] = float64(2*(b>>bit&1) - 1)
+		}
+	}
+	return table
+}()
+
+// fill sets v, whose length is a multiple of eight, to random signs.
+func (d *drawer) fill(v []float64) {
+	var bits uint64
+	for i := 0; i < len(v); i += 8 {
+		if i%64 == 0 {
+			bits = d.random.Uint64()
+		}
+		*(*[8]float64)(v[i:]) = signsOf[byte(bits)]
+		bits >>= 8
+	}
+}
+
+func (d *drawer) signs(rows int) dense.Matrix {
+	d.noise.Resize(rows, batch)
+	d.fill(d.noise.Data[:rows*batch])
+	return d.noise
+}
+
+// perturb fills k.residual.
+func (d *drawer) perturb(k *work) {
+	for t := range d.Steps {
+		for _, b := range d.blocks {
+			if b.lattice == nil {
+				d.fill(k.one.Data[b.start*batch : (b.start+b.sites)*batch])
+				continue
+			}
+			root := d.roots[b.lattice]
+			root.MulDense(1/b.sd, d.signs(root.Cols), 0, k.one.View(b.start, 0, root.Rows, batch))
+		}
+		now := d.at(k.residual, t)
+		d.seen[t].byNode.MulDense(1, d.signs(d.seen[t].byNode.Cols), 0, now)
+		for j, phi := range d.phi[t] {
+			size := 1 / math.Sqrt(d.fresh[t][j])
+			dense.Axpy(size, d.part(k.one, j), d.part(now, j))
+			if t > 0 {
+				dense.Axpy(-phi*size, d.part(k.one, j), d.part(d.at(k.residual, t-1), j))
+			}
+		}
+	}
+}

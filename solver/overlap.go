@@ -1,0 +1,96 @@
+package solver
+
+import (
+	"math"
+	"math/cmplx"
+
+	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/model"
+)
+
+// everywhere is a distance beyond any domain, in metres.
+const everywhere = 1e15
+
+// screening returns the distance over which a reading's weight falls by a factor e, among readings so many metres
+// apart.
+//
+// For a scale with spectrum S(k) seen through white noise of spectrum N, the weights decay as the imaginary part of the
+// root of S(k) = -N. Shorter scales are noise to a longer one. The answer is the slowest decay among the scales.
+func screening(m *model.Model, spacing float64) float64 {
+	variances := make([]float64, len(m.Scales))
+	white := m.NoiseVariance()
+	for _, process := range m.Processes {
+		white += process.SiteSD * process.SiteSD
+		for k, sd := range process.SD {
+			variances[k] += sd * sd
+		}
+	}
+	longest := 0.0
+	for k, scale := range m.Scales {
+		noise := white * spacing * spacing
+		for i, other := range m.Scales {
+			if other.Range < scale.Range {
+				noise += variances[i] * max(other.CorrelationArea(), spacing*spacing)
+			}
+		}
+		if signal := variances[k] * scale.CorrelationArea() / noise; signal > 0.3 {
+			order := float64(scale.Order)
+			root := cmplx.Sqrt(cmplx.Rect(math.Pow(signal, 1/order), math.Pi/order) - 1)
+			longest = max(longest, scale.Anisotropy.Stretch()/(scale.Kappa()*math.Abs(imag(root))))
+		}
+	}
+	return longest
+}
+
+// overlap chooses a region's readings. In each sector it takes as many as a band of some depth would hold at the
+// region's own density, so it reaches across gaps. The band is deeper where readings screen each other less, and far
+// deeper for the field solver, to which readings cost next to nothing.
+func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Overlap {
+	o := partition.Overlap{Region: sites.region, Horizon: t.horizon, Steep: kind != Field}
+	if math.IsInf(float64(t.Tile), 1) {
+		for sector := range o.Reach {
+			o.Reach[sector] = everywhere
+		}
+		return o
+	}
+	screen := screening(t.model, spacing) / spacing
+	depth := min(5.5, max(3.2, 2.2*screen))
+	if kind == Field {
+		depth = min(100, max(5, 3*screen))
+	}
+	width, height := t.model.Space.Sides(sites.region)
+	for sector := range partition.Sectors {
+		across := math.Pi / 4 * depth
+		switch sector {
+		case partition.Inside:
+			continue
+		case partition.Inside - 3, partition.Inside + 3:
+			across = max(1, width/spacing)
+		case partition.Inside - 1, partition.Inside + 1:
+			across = max(1, height/spacing)
+		}
+		empty, reach := sites.reach(sector, depth*across*t.layers, depth*spacing)
+		o.Reach[sector] = min(reach, t.horizon)
+		o.Clear[sector] = min(empty, o.Reach[sector])
+	}
+	return o
+}
+
+// fine returns where a region's lattices keep their spacing: far enough out that the readings which weigh most are
+// resolved as they would be without tiles.
+func (t *tiler) fine(region partition.Box, spacing float64) partition.Box {
+	space := t.model.Space
+	if math.IsInf(float64(t.Tile), 1) {
+		return t.everything
+	}
+	pad := 0.0
+	for _, scale := range t.model.Scales {
+		_, perY := space.Metres(0)
+		cell := scale.Lattice.DY * perY
+		own := min(max(1.5*spacing, 3*cell), 30*cell)
+		if pad == 0 || own < pad {
+			pad = own
+		}
+	}
+	return space.Clip(space.Grow(region, pad), t.everything)
+}

@@ -1,0 +1,134 @@
+package solver
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/field"
+	"github.com/tilekrige/tilekrige/solver/model"
+	"github.com/tilekrige/tilekrige/solver/problem"
+)
+
+// MaxTasks is the most tiles times windows that a plan may have.
+const MaxTasks = 200_000
+
+// Request describes a job to plan.
+type Request struct {
+	Readings *partition.Census
+
+	// A map is Grid at each of Times, which increase. Data with no time has the one time 0.
+	Grid  *partition.Grid
+	Times []int64
+	// At counts scattered targets, when there is no Grid.
+	At *partition.Census
+
+	// Tile is the side of a tile's core and Window its length in time. Zero chooses it, and infinity does not cut.
+	Tile   partition.Length
+	Window partition.Duration
+	// Memory is the bytes that one task may use. Zero is 1 GiB.
+	Memory int64
+	NoSD   bool
+	Seed   uint64
+	// Solver is the solver for every task. Empty picks the cheapest for each.
+	Solver Kind
+}
+
+// Plan is a job cut into tasks. It can be stored as JSON.
+type Plan struct {
+	Space  partition.Space
+	Layout partition.Layout
+	Sites  model.Lattice
+	NoSD   bool
+	Seed   uint64
+	// Tasks lists the tiles of the first window, then the same tiles for each later one.
+	Tasks   []Task
+	Windows int
+}
+
+// Task is one tile in one window.
+type Task struct {
+	Tile    partition.Tile
+	Overlap partition.Overlap
+	Window  Window
+	// Fine is where the lattices keep the model's spacing.
+	Fine   partition.Box
+	Solver Kind
+	// Bin is the length of the bins that times fall in, in microseconds, or zero if each time is a step.
+	Bin int64
+	// Cost includes holding the readings and the results. It and the counts are estimates.
+	Cost              problem.Cost
+	Readings, Targets float64
+}
+
+// NewPlan chooses the tiles, windows and solvers that do the job in the least time. The model must be complete. Its
+// errors are faults of the request.
+func NewPlan(m *model.Model, r Request) (*Plan, error) {
+	switch {
+	case r.Readings == nil || r.Readings.Rows == 0:
+		return nil, errors.New("there are no readings")
+	case r.Grid == nil && (r.At == nil || r.At.Rows == 0), r.Grid != nil && len(r.Times) == 0:
+		return nil, errors.New("there is nothing to predict")
+	case r.Solver != "" && r.Solver != Station && r.Solver != Field && r.Solver != Direct:
+		return nil, fmt.Errorf("there is no solver %q: choose station, field or direct", r.Solver)
+	case r.Solver == Field && !field.Supports(m):
+		return nil, errors.New("the field solver needs exponential kernels in time: choose another solver")
+	}
+	if r.Memory == 0 {
+		r.Memory = 1 << 30
+	}
+	tiler, err := newTiler(m, r)
+	if err != nil {
+		return nil, err
+	}
+	windows, tiles, err := tiler.search()
+	if err != nil {
+		return nil, err
+	}
+	if len(windows)*len(tiles) > MaxTasks {
+		return nil, fmt.Errorf("%d tiles in %d windows pass the limit of %d tasks: raise --tile, --window or --memory", len(tiles), len(windows), MaxTasks)
+	}
+	p := &Plan{Space: m.Space, Layout: m.Layout, Sites: m.Sites, NoSD: r.NoSD, Seed: r.Seed, Windows: len(windows)}
+	for _, w := range windows {
+		for _, tile := range tiles {
+			task := tiler.task(tile, w)
+			if task.Cost.Bytes > float64(r.Memory) {
+				return nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
+					math.Ceil(task.Cost.Bytes/(1<<20)), r.Memory>>20)
+			}
+			p.Tasks = append(p.Tasks, task)
+		}
+	}
+	return p, nil
+}
+
+// search tries ever more windows for as long as that makes the job cheaper.
+func (t *tiler) search() (windows []window, tiles []tile, err error) {
+	if t.Window > 0 {
+		if windows, err = t.clock.windowsOf(t.Window); err != nil {
+			return nil, nil, err
+		}
+		tiles, _, err = t.tiles(largest(windows))
+		return windows, tiles, err
+	}
+	best := math.Inf(1)
+	for count := 1; count == 1 || count <= len(t.clock.targets)/2; count *= 2 {
+		tried := t.clock.windows(count)
+		cut, score, err := t.tiles(largest(tried))
+		if err != nil {
+			return nil, nil, err
+		}
+		// A cut in time costs the slow processes more accuracy than one in space, so it has to gain more.
+		if score *= float64(len(tried)); count > 1 {
+			score *= 1.2
+		}
+		if score < best || tiles == nil {
+			best, windows, tiles = score, tried, cut
+		}
+		if score < 0.2 || (score > 1.25*best && best < overMemory) {
+			break
+		}
+	}
+	return windows, tiles, nil
+}

@@ -1,0 +1,95 @@
+package solver
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/model"
+)
+
+// Router says which tasks an event belongs to. Thinning goes by a hash of the site and the time, so the answer depends
+// on nothing else. A Router is not safe for concurrent use.
+type Router struct {
+	plan  *Plan
+	frame model.Model // enough of the model to snap places
+	tiles int
+	index *partition.Index
+	found []int32
+
+	// The windows that want the last time asked about, and their shares of its readings.
+	time    int64
+	primed  bool
+	windows []int32
+	shares  []float64
+}
+
+// Router returns a router for the plan.
+func (p *Plan) Router() *Router {
+	r := &Router{plan: p, frame: model.Model{Space: p.Space, Layout: p.Layout, Sites: p.Sites}, tiles: len(p.Tasks) / p.Windows}
+	boxes, reaches := make([]partition.Box, r.tiles), make([]float64, r.tiles)
+	for i := range boxes {
+		t := &p.Tasks[i]
+		boxes[i], reaches[i] = partition.Plane.Union(t.Tile.Support(p.Space), t.Overlap.Region), slices.Max(t.Overlap.Reach[:])
+	}
+	r.index = partition.NewIndex(boxes, reaches)
+	return r
+}
+
+// timeLot is the number that a time's share must pass for its readings to be kept.
+func timeLot(time int64) float64 { return partition.Uniform(partition.Mix(uint64(time))) }
+
+// Readings appends to dst the tasks that need a reading at e.
+func (r *Router) Readings(e partition.Event, dst []int32) []int32 {
+	if !r.primed || e.Time != r.time {
+		r.findWindows(e.Time)
+	}
+	site, _ := r.frame.Snap(e.Point)
+	lot := partition.Uniform(partition.Mix(partition.Mix(uint64(site.I)) ^ uint64(site.J)))
+	probe := partition.NewProbe(r.plan.Space, e.Point)
+	// No overlap's share falls more slowly than the third power of the distance.
+	r.found = r.index.Near(&probe, 1/math.Cbrt(max(lot, 1e-18)), r.found[:0])
+	for _, tile := range r.found {
+		overlap := &r.plan.Tasks[tile].Overlap
+		share := overlap.Share(probe.Gap(&overlap.Region))
+		for k, w := range r.windows {
+			if lot < share*r.shares[k] {
+				dst = append(dst, w*int32(r.tiles)+tile)
+			}
+		}
+	}
+	return dst
+}
+
+// findWindows thins tracks reading by reading, and other layouts by whole steps.
+func (r *Router) findWindows(time int64) {
+	r.time, r.primed, r.windows, r.shares = time, true, r.windows[:0], r.shares[:0]
+	for w := range r.plan.Windows {
+		share := r.plan.Tasks[w*r.tiles].Window.share(time)
+		if r.plan.Layout != partition.Tracks && share < 1 {
+			share = math.Ceil(max(0, share-timeLot(time)))
+		}
+		if share > 0 {
+			r.windows, r.shares = append(r.windows, int32(w)), append(r.shares, share)
+		}
+	}
+}
+
+// Targets appends to dst, in order, the tasks whose blend weight at e is positive.
+func (r *Router) Targets(e partition.Event, dst []int32) []int32 {
+	probe := partition.NewProbe(r.plan.Space, e.Point)
+	r.found = r.index.Near(&probe, 0, r.found[:0])
+	slices.Sort(r.found)
+	for w := range r.plan.Windows {
+		tasks := r.plan.Tasks[w*r.tiles:]
+		if tasks[0].Tile.WeightTime(e.Time) == 0 {
+			continue
+		}
+		for _, tile := range r.found {
+			if tasks[tile].Tile.Weight(r.plan.Space, e) > 0 {
+				dst = append(dst, int32(w*r.tiles)+tile)
+			}
+		}
+	}
+	return dst
+}

@@ -1,0 +1,269 @@
+package solver
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/direct"
+	"github.com/tilekrige/tilekrige/solver/field"
+	"github.com/tilekrige/tilekrige/solver/model"
+	"github.com/tilekrige/tilekrige/solver/problem"
+	"github.com/tilekrige/tilekrige/solver/station"
+)
+
+const (
+	// taskSeconds is what a task costs before it does anything.
+	taskSeconds = 0.003
+	// overMemory multiplies the score of a tile that does not fit, so that any tiling that does is better.
+	overMemory = 1e12
+	// maxHalvings bounds the search.
+	maxHalvings = 24
+)
+
+// tiler cuts the domain by halving, as far as that makes each part cheaper.
+type tiler struct {
+	Request
+	model *model.Model
+	clock *clock
+	// domain holds the targets, and everything holds the readings too.
+	domain, everything partition.Box
+	horizon            float64
+	// layers is how many of the sites it takes to screen like one that reports at every step.
+	layers float64
+	root   samples
+	// exactTargets says that root has the place of every target.
+	exactTargets bool
+}
+
+// samples holds the sites, the readings and, for scattered targets, their places and their rows.
+type samples struct{ sites, readings, places, targets sample }
+
+// tile is a core with the counts that cost its tasks. They are over all times.
+type tile struct {
+	partition.Tile
+	overlap                          partition.Overlap
+	fine                             partition.Box
+	kind                             Kind
+	sites, readings, places, targets float64
+}
+
+func newTiler(m *model.Model, r Request) (*tiler, error) {
+	t := &tiler{Request: r, model: m, clock: newClock(m, r)}
+	space := m.Space
+	if r.Readings.Space != space || (r.Grid == nil && r.At.Space != space) {
+		return nil, fmt.Errorf("the model's coordinates are %s, and those of the readings and targets must be too", space)
+	}
+	limit := int(max(4096, r.Readings.Rows/64))
+	t.root.sites, t.root.readings = samplesOf(r.Readings, limit, m.Layout == partition.Stations)
+	if r.Grid != nil {
+		t.domain = space.Domain(r.Grid.Box())
+	} else {
+		t.domain = space.Domain(r.At.Extent())
+		t.root.places, t.root.targets = samplesOf(r.At, limit, true)
+		t.exactTargets = t.root.places.weight == 1
+	}
+	t.everything = space.Domain(space.Union(t.domain, r.Readings.Extent()))
+	for _, scale := range m.Scales {
+		t.horizon = max(t.horizon, 2*float64(scale.Range)*scale.Anisotropy.Stretch())
+	}
+	_, perY := space.Metres(0)
+	t.horizon = max(t.horizon, 2*m.Sites.DY*perY)
+
+	_, sites := r.Readings.Sites()
+	_, events := r.Readings.Events()
+	span := float64(r.Readings.MaxTime - r.Readings.MinTime)
+	moments := min(float64(len(t.clock.readings)), 1+span/float64(t.clock.step))
+	if m.Layout == partition.Tracks {
+		t.layers = min(moments, 1+span/partition.Second/fastest(m))
+	} else {
+		t.layers = min(3, max(1, sites*moments/events))
+	}
+	return t, nil
+}
+
+// samplesOf returns samples of a census's sites and rows, of at most limit members unless every site is wanted.
+func samplesOf(c *partition.Census, limit int, everySite bool) (sites, rows sample) {
+	events, _ := c.Events()
+	places := make([]partition.Point, len(events))
+	for i, e := range events {
+		places[i] = e.Point
+	}
+	rows = newSample(c.Space, places, float64(c.Rows), limit)
+	places, total := c.Sites()
+	if everySite {
+		limit = len(places)
+	}
+	return newSample(c.Space, places, total, limit), rows
+}
+
+// tiles returns the tiles for windows like w, and the score of one such window.
+func (t *tiler) tiles(w window) ([]tile, float64, error) {
+	if t.Tile == 0 {
+		tiles, score := t.halve(t.domain, t.root, w, 0, 0, math.Inf(1))
+		return tiles, score, nil
+	}
+	cores := t.model.Space.Cut(t.domain, float64(t.Tile), MaxTasks)
+	if cores == nil {
+		return nil, 0, fmt.Errorf("--tile %s makes more than %d tiles", t.Tile, MaxTasks)
+	}
+	var tiles []tile
+	total := 0.0
+	t.cover(cores, t.root, w, func(found tile, score float64) { tiles, total = append(tiles, found), total+score })
+	return tiles, total, nil
+}
+
+// cover assesses given cores, narrowing the samples on the way down to each.
+func (t *tiler) cover(cores []partition.Box, s samples, w window, found func(tile, float64)) {
+	box := cores[0]
+	for _, core := range cores {
+		box = partition.Plane.Union(box, core)
+	}
+	best, score, near := t.assess(box, s, w)
+	switch {
+	case score == 0:
+	case len(cores) == 1:
+		found(best, score)
+	default:
+		t.cover(cores[:len(cores)/2], near, w, found)
+		t.cover(cores[len(cores)/2:], near, w, found)
+	}
+}
+
+// halve returns the best tiling of a core. Halving can lose once and then gain, so it stops at the second loss in a row.
+func (t *tiler) halve(core partition.Box, s samples, w window, depth, losses int, parent float64) ([]tile, float64) {
+	whole, score, near := t.assess(core, s, w)
+	if score == 0 {
+		return nil, 0
+	}
+	if losses++; score < parent/2 || (score >= overMemory && score < 0.9*parent) {
+		losses = 0
+	}
+	if score < 4*taskSeconds || depth == maxHalvings || losses > 2 {
+		return []tile{whole}, score
+	}
+	first, second := t.model.Space.Halve(core)
+	tiles, sum := t.halve(first, near, w, depth+1, losses, score)
+	if sum < score {
+		more, rest := t.halve(second, near, w, depth+1, losses, score)
+		if sum+rest < 0.97*score {
+			return append(tiles, more...), sum + rest
+		}
+	}
+	return []tile{whole}, score
+}
+
+// assess returns a core's tile with its cheapest solver, that tile's score, and the samples near it. The score is zero
+// if the tile is known to have no target.
+func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, score float64, near samples) {
+	space := t.model.Space
+	spacing := t.spacing(s.sites.around(space, core))
+	width, height := space.Sides(core)
+	side := max(width, height)
+	base := tile{Tile: space.NewTile(core, t.domain, min(0.12*side, max(0.6*spacing, 0.025*side)))}
+	region := base.Support(space)
+	if !space.Rings(t.domain) {
+		region = partition.Plane.Clip(region, t.domain)
+	}
+	region.MinY, region.MaxY = max(region.MinY, t.domain.MinY), min(region.MaxY, t.domain.MaxY)
+	if t.Grid != nil {
+		base.places = min(float64(t.Grid.NX), region.Width()/t.Grid.DX+1) * min(float64(t.Grid.NY), region.Height()/t.Grid.DY+1)
+		base.targets = base.places * float64(len(t.Times))
+	} else {
+		// A part's margin can pass its whole's, so the samples handed on reach a little further.
+		roomy := space.Grow(region, 0.15*side)
+		near.places, _ = s.places.inside(space, roomy)
+		near.targets, _ = s.targets.inside(space, roomy)
+		places, bounds := near.places.inside(space, region)
+		targets, _ := near.targets.inside(space, region)
+		if t.exactTargets {
+			if len(near.places.places) == 0 {
+				return base, 0, near
+			}
+			if len(places.places) > 0 && !space.Capped(region) {
+				region = bounds
+			}
+		}
+		base.places = places.weight * float64(len(places.places)+1)
+		base.targets = max(base.places, targets.weight*float64(len(targets.places)+1))
+	}
+
+	sites, readings := s.sites.around(space, region), s.readings.around(space, region)
+	base.fine = t.fine(region, spacing)
+	score = math.Inf(1)
+	for _, kind := range []Kind{Station, Direct, Field} {
+		if kind != Direct {
+			base.overlap = t.overlap(sites, spacing, kind)
+			base.sites, base.readings = sites.kept(&base.overlap), readings.kept(&base.overlap)
+		}
+		if base.kind = kind; !t.allows(kind, region) {
+			continue
+		}
+		if own := t.score(t.task(base, w).Cost); own < score {
+			best, score = base, own
+		}
+	}
+	near.sites, near.readings = sites.narrow(&base.overlap), readings.narrow(&base.overlap)
+	return best, score, near
+}
+
+func (t *tiler) allows(kind Kind, region partition.Box) bool {
+	switch {
+	case t.Solver != "":
+		return kind == t.Solver
+	case kind == Field:
+		return field.Supports(t.model)
+	}
+	return kind == Station || direct.Suits(t.model, region)
+}
+
+// spacing returns the metres between the readings of one moment.
+func (t *tiler) spacing(sites *around) float64 {
+	if t.model.Layout == partition.Gridded {
+		perX, perY := t.model.Space.Metres(min(80, math.Abs(sites.region.Centre().Y)))
+		return math.Sqrt(t.model.Sites.DX * perX * t.model.Sites.DY * perY)
+	}
+	return max(1e-9*t.horizon, min(t.horizon, math.Sqrt(t.layers/sites.density())))
+}
+
+// score ranks costs. It grows a little faster than the time, since short tasks share out better among workers.
+func (t *tiler) score(c problem.Cost) float64 {
+	if over := c.Bytes / float64(t.Memory); over > 1 {
+		return overMemory * over
+	}
+	return c.Seconds * (1 + 0.1*math.Log2(1+c.Seconds))
+}
+
+// task returns a tile's task in a window.
+func (t *tiler) task(c tile, w window) Task {
+	task := Task{Tile: c.Tile, Overlap: c.overlap, Window: w.Window, Fine: c.fine, Solver: c.kind, Bin: t.clock.bin}
+	task.Tile.From, task.Tile.To, task.Tile.MarginTime = w.from, w.to, w.margin
+	task.Readings, task.Targets = c.readings*w.kept, c.targets*w.aimed
+	size := problem.Size{
+		Model: t.model, Fine: c.fine, Columns: 1, NoSD: t.NoSD, Steps: w.steps, TargetSteps: w.targetSteps,
+		Readings: task.Readings, TargetPlaces: min(c.places, task.Targets), Targets: task.Targets,
+	}
+	if t.model.Layout != partition.Tracks {
+		size.Readings = min(size.Readings, c.readings*w.near+c.sites*w.pools)
+	}
+	size.Sites = min(c.sites, size.Readings)
+	terms := float64(len(t.model.Trend.Terms))
+	if t.model.Trend.Covariance != nil && !t.NoSD {
+		size.Columns += len(t.model.Trend.Terms)
+	}
+	switch c.kind {
+	case Station:
+		task.Cost = station.Cost(size)
+	case Field:
+		task.Cost = field.Cost(size, partition.Between(0, t.clock.step))
+	case Direct:
+		task.Cost, task.Bin = direct.Cost(size), 0
+	}
+	perTarget := 8 + 16*terms
+	if t.Grid == nil {
+		perTarget += 100
+	}
+	task.Cost.Seconds += taskSeconds + task.Readings*200e-9 + task.Targets*perTarget*1.5e-9
+	task.Cost.Bytes += 1<<20 + task.Readings*(150+48*terms) + task.Targets*perTarget + size.TargetPlaces*100
+	return task
+}
