@@ -14,7 +14,7 @@ const (
 	diagonalWeight = 0.8
 	// heavyRatio is the ratio of degrees from which a node takes charge of an
 	// edge, wherever its neighbour lies.
-	heavyRatio = 3
+	heavyRatio = 2
 	// simplicialDegree bounds the degree of nodes tested for being simplicial.
 	simplicialDegree = 12
 )

@@ -54,7 +54,7 @@ func (f *Factor) Gram(a Matrix, dst dense.Matrix) {
 		for col := 0; col < int(fr.width); col += stripWidth {
 			st := f.strip(fr, col)
 			st.nodes = local[col:y.Rows]
-			st.forward(&y, blocks, st.nodes)
+			st.apply(dense.N, &y, blocks, st.nodes)
 		}
 		dense.Syrk(dense.T, 1, y.View(0, 0, int(fr.width), k), 1, sum.View(first, first, k, k))
 	}

@@ -19,40 +19,42 @@ func (f *Factor) Solve(b dense.Matrix) {
 		fr := &fronts[s]
 		for col := 0; col < int(fr.width); col += stripWidth {
 			st := f.strip(fr, col)
-			st.forward(&b, blocks, order[min(int(fr.first)+col+rowsAhead, len(order)-st.width):])
+			st.apply(dense.N, &b, blocks, order[min(int(fr.first)+col+rowsAhead, len(order)-st.width):])
 		}
 	}
 	for s := len(fronts) - 1; s >= 0; s-- {
 		fr := &fronts[s]
 		for col := lastStrip(int(fr.width)); col >= 0; col -= stripWidth {
 			st := f.strip(fr, col)
-			st.backward(&b, blocks, order[max(int(fr.first)+col-rowsAhead, 0):])
+			st.apply(dense.T, &b, blocks, order[max(int(fr.first)+col-rowsAhead, 0):])
 		}
 	}
 }
 
-// forward computes b1 = L11^-1 b1, then b2 -= L21 b1, where b1 and b2 are the
-// rows of b for the strip's triangle and for the rest. blocks cover b's columns,
-// or are none for plain Go. upcoming names s.width rows that will soon be needed.
-func (s *strip) forward(b *dense.Matrix, blocks []*block, upcoming []int32) {
+// apply carries out the strip's part of one substitution. With b1 and b2 the rows
+// of b for the strip's triangle and for the rest,
+//
+//	dense.N:  b1 = L11^-1 b1, then b2 -= L21 b1
+//	dense.T:  b1 = L11^-T (b1 - L21' b2)
+//
+// blocks cover b's columns, or are none for plain Go. upcoming names s.width rows
+// that will soon be needed.
+func (s *strip) apply(op dense.Op, b *dense.Matrix, blocks []*block, upcoming []int32) {
 	if len(blocks) == 0 {
-		s.forwardGo(b)
+		if op == dense.N {
+			s.forwardGo(b)
+		} else {
+			s.backwardGo(b)
+		}
+		return
 	}
 	col := 0
 	for _, k := range blocks {
-		k.forward(&s.values[0], &s.nodes[0], s.width, len(s.nodes), &b.Data[col], b.Stride, &upcoming[0])
-		col += k.columns
-	}
-}
-
-// backward computes b1 = L11^-T (b1 - L21' b2). Its arguments are forward's.
-func (s *strip) backward(b *dense.Matrix, blocks []*block, upcoming []int32) {
-	if len(blocks) == 0 {
-		s.backwardGo(b)
-	}
-	col := 0
-	for _, k := range blocks {
-		k.backward(&s.values[0], &s.nodes[0], s.width, len(s.nodes), &b.Data[col], b.Stride, &upcoming[0])
+		kernel := k.forward
+		if op == dense.T {
+			kernel = k.backward
+		}
+		kernel(&s.values[0], &s.nodes[0], s.width, len(s.nodes), &b.Data[col], b.Stride, &upcoming[0])
 		col += k.columns
 	}
 }
