@@ -25,13 +25,13 @@ func (w *worker) fetch(ctx context.Context, e *engagement, a announcement) {
 	for w.capacity.awaitRoom(ctx) == nil {
 		var msg jetstream.Msg
 		var err error
+		pull, cancel := w.conn.request(ctx)
 		if consumer == nil {
-			consumer, err = w.conn.js.Consumer(ctx, streamName, a.Consumer)
+			consumer, err = w.conn.js.Consumer(pull, streamName, a.Consumer)
 		} else {
-			pull, cancel := context.WithTimeout(ctx, min(a.Lease, requestTimeout))
 			msg, err = consumer.Next(jetstream.FetchContext(pull))
-			cancel()
 		}
+		cancel()
 		switch {
 		case msg != nil:
 			w.admit(e, a, msg)
@@ -60,7 +60,7 @@ func (w *worker) admit(e *engagement, job announcement, msg jetstream.Msg) {
 	}
 	err := json.Unmarshal(msg.Data(), &t.order)
 	if err == nil {
-		err = w.checkVersion(t.Protocol, t.order.Version)
+		err = w.checkVersion(t.Protocol, t.Version)
 	}
 	if err != nil {
 		w.conn.log.Warn("refusing a task", "subject", msg.Subject(), "cause", err)

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -54,12 +55,17 @@ type Conn struct {
 	js         jetstream.JetStream
 	log        *slog.Logger
 	stopServer func()
+
+	mu      sync.Mutex
+	link    context.Context // ends when the connection next breaks
+	endLink context.CancelFunc
 }
 
 // Connect reaches or starts the server. Wrong credentials or certificates fail
 // at once. No error or log line repeats a secret.
 func Connect(ctx context.Context, opts Options) (*Conn, error) {
 	c := &Conn{log: cmp.Or(opts.Logger, slog.Default()), stopServer: func() {}}
+	c.link, c.endLink = context.WithCancel(context.Background())
 	var err error
 	if opts.URL == "" {
 		err = c.embed()
@@ -67,7 +73,7 @@ func Connect(ctx context.Context, opts Options) (*Conn, error) {
 		err = c.dial(ctx, opts)
 	}
 	if err == nil {
-		c.js, err = jetstream.New(c.nats, jetstream.WithDefaultTimeout(requestTimeout))
+		c.js, err = jetstream.New(c.nats)
 	}
 	if err != nil {
 		c.Close()
@@ -157,7 +163,13 @@ func (c *Conn) natsOptions(opts Options, where string) []nats.Option {
 		nats.IgnoreAuthErrorAbort(),
 		nats.PingInterval(20 * time.Second),
 		nats.NoCallbacksAfterClientClose(),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.log.Warn("lost the NATS server; reconnecting", "server", where) }),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) {
+			c.log.Warn("lost the NATS server; reconnecting", "server", where)
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.endLink()
+			c.link, c.endLink = context.WithCancel(context.Background())
+		}),
 		nats.ReconnectHandler(func(*nats.Conn) { c.log.Info("reconnected to the NATS server", "server", where) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.log.Warn("NATS reports an error", "cause", err) }),
 	}
@@ -171,6 +183,24 @@ func (c *Conn) natsOptions(opts Options, where string) []nats.Option {
 		options = append(options, nats.ClientCert(opts.CertFile, opts.KeyFile))
 	}
 	return options
+}
+
+// request returns the context for one exchange with the server. It ends early
+// if the connection breaks, since no answer can come then.
+func (c *Conn) request(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stop := context.AfterFunc(c.link, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// closedError explains a connection that the server has ended for good.
+func (c *Conn) closedError() error {
+	return fmt.Errorf("the NATS server ended the connection: %w", cmp.Or(c.nats.LastError(), nats.ErrConnectionClosed))
 }
 
 // flush waits briefly until the server has what was sent so far.

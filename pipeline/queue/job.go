@@ -99,7 +99,10 @@ func (j *Job) firstQueue(ctx context.Context) error {
 		if err == nil {
 			return nil
 		}
-		if j.conn.nats.IsConnected() && j.conn.nats.Stats().Reconnects == reconnects || j.conn.nats.IsClosed() {
+		if j.conn.nats.IsClosed() {
+			return j.conn.closedError()
+		}
+		if j.conn.nats.IsConnected() && j.conn.nats.Stats().Reconnects == reconnects && !errors.Is(err, context.Canceled) {
 			return fmt.Errorf("set up the queue (the NATS server needs JetStream: start it with -js): %w", err)
 		}
 		if !pause(ctx, reconnectWait) {
@@ -111,6 +114,8 @@ func (j *Job) firstQueue(ctx context.Context) error {
 // newQueue gives the job an empty queue under a new name, so that a late
 // acknowledgement from before cannot remove a new order.
 func (j *Job) newQueue(ctx context.Context) error {
+	ctx, cancel := j.conn.request(ctx)
+	defer cancel()
 	stream, err := j.conn.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name:      streamName,
 		Subjects:  []string{taskSubjects + ">"},
@@ -170,6 +175,8 @@ func (j *Job) queueName() string {
 // queued returns the subjects of the orders that are waiting or running. If
 // the server has lost the queue, it makes a new and empty one.
 func (j *Job) queued(ctx context.Context) (map[string]uint64, error) {
+	ctx, cancel := j.conn.request(ctx)
+	defer cancel()
 	name := j.queueName()
 	stream, err := j.conn.js.Stream(ctx, streamName)
 	if err == nil {
@@ -223,15 +230,18 @@ func (j *Job) Workers() (workers, slots int) {
 	return c.workers, c.slots
 }
 
-// Close withdraws the job, and has workers stop its tasks. ended says that it
-// succeeded or failed, so that workers waiting for that may exit; pass false
-// if it was interrupted and may be resumed.
-func (j *Job) Close(ended bool) {
+// Close withdraws the job, and has workers stop its tasks. result is nil if the
+// job is complete, and matches [context.Canceled] if it was interrupted, in
+// which case workers wait for it to be resumed.
+func (j *Job) Close(result error) {
 	j.stop()
-	if ended {
-		j.announce(jobEnded)
-	} else {
+	switch {
+	case result == nil:
+		j.announce(jobComplete)
+	case errors.Is(result, context.Canceled):
 		j.announce(jobInterrupted)
+	default:
+		j.announce(jobFailed)
 	}
 	j.tidy(func(ctx context.Context, stream jetstream.Stream) error { return dropQueue(ctx, stream, j.queueName()) })
 }

@@ -185,6 +185,8 @@ func (s *stage) publish(ctx context.Context, p *pending) error {
 	}
 	msg := &nats.Msg{Subject: taskSubjects + ticket, Data: data, Header: nats.Header{}}
 	telemetry.Inject(ctx, msg.Header)
+	ctx, cancel := s.conn.request(ctx)
+	defer cancel()
 	if _, err := s.conn.js.PublishMsg(ctx, msg, jetstream.WithMsgID(ticket), jetstream.WithRetryAttempts(0)); err != nil {
 		return err
 	}
@@ -270,7 +272,7 @@ func (s *stage) settle(ctx context.Context, p *pending, worker string) (bool, er
 // two checks in a row miss it, which leaves time for a report on its way.
 func (s *stage) reconcile(ctx context.Context) error {
 	if s.conn.nats.IsClosed() {
-		return fmt.Errorf("the NATS server ended the connection: %w", cmp.Or(s.conn.nats.LastError(), nats.ErrConnectionClosed))
+		return s.conn.closedError()
 	}
 	if !s.conn.nats.IsConnected() {
 		return nil

@@ -34,7 +34,8 @@ type jobState string
 const (
 	jobRunning     jobState = "running"
 	jobInterrupted jobState = "interrupted" // may be resumed
-	jobEnded       jobState = "ended"
+	jobComplete    jobState = "complete"
+	jobFailed      jobState = "failed"
 )
 
 // An announcement tells workers that a job exists and where its tasks are.

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/tilekrige/tilekrige/telemetry"
 )
 
@@ -33,7 +31,7 @@ type WorkConfig struct {
 	// that needs more than all of it runs alone. Zero means no bound.
 	Memory int64
 	// ExitWhenDone makes Work return once a job that it served has ended and
-	// it serves no other.
+	// it serves no other, with an error if any of them failed.
 	ExitWhenDone bool
 	// IdleTimeout makes Work return after so long with no job to serve. Zero
 	// means never.
@@ -49,6 +47,7 @@ type worker struct {
 	served   map[string]bool        // keys of the jobs it has served that have not ended
 	busy     sync.WaitGroup         // every goroutine but Work's
 	ended    bool                   // some job that it served has ended
+	failure  error                  // set if one of those failed
 }
 
 // An engagement is a worker's part in one coordinator's run of a job.
@@ -68,8 +67,7 @@ type engagement struct {
 var workersStarted atomic.Int64
 
 // Work runs the tasks of every job on the server that cfg.Open accepts. When
-// ctx ends it hands its tasks back and returns the cause. It returns nil when
-// it leaves for a reason given in cfg.
+// ctx ends it hands its tasks back and returns the cause.
 func (c *Conn) Work(ctx context.Context, cfg WorkConfig) error {
 	cfg.Slots = cmp.Or(cfg.Slots, runtime.GOMAXPROCS(0))
 	w := &worker{WorkConfig: cfg, conn: c, name: telemetry.Process(), jobs: map[string]*engagement{}, served: map[string]bool{}}
@@ -107,11 +105,11 @@ func (c *Conn) Work(ctx context.Context, cfg WorkConfig) error {
 		}
 		switch {
 		case c.nats.IsClosed():
-			return fmt.Errorf("the NATS server ended the connection: %w", cmp.Or(c.nats.LastError(), nats.ErrConnectionClosed))
+			return c.closedError()
 		case w.employed():
 			employed = time.Now()
 		case cfg.ExitWhenDone && w.ended:
-			return nil
+			return w.failure
 		case cfg.IdleTimeout > 0 && time.Since(employed) >= cfg.IdleTimeout:
 			c.log.Info("leaving: there has been no job", "for", cfg.IdleTimeout)
 			return nil
@@ -132,11 +130,14 @@ func (w *worker) hear(ctx context.Context, a announcement) {
 	key := a.Job.key()
 	e := w.jobs[key]
 	if a.State != jobRunning {
-		if a.State == jobEnded {
-			w.ended = w.ended || w.served[key]
+		if a.State != jobInterrupted && w.served[key] {
 			delete(w.served, key)
+			w.ended = true
+			if a.State == jobFailed {
+				w.failure = fmt.Errorf("the job in %s failed: see its coordinator's log", a.Job.Store)
+			}
 		}
-		if e != nil && (e.Run == a.Run || a.State == jobEnded) {
+		if e != nil && (e.Run == a.Run || a.State == jobComplete) {
 			w.drop(key)
 		}
 		return

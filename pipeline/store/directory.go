@@ -57,8 +57,8 @@ func (d directory) Create(ctx context.Context, name string) (Writer, error) {
 // processes remove empty directories, so once may not be enough.
 func inDirectory(root *os.Root, dir string, op func() error) error {
 	err := op()
-	for try := 0; try < 8 && errors.Is(err, fs.ErrNotExist); try++ {
-		if err = root.MkdirAll(dir, 0o777); err == nil {
+	for try := 0; try < 100 && errors.Is(err, fs.ErrNotExist); try++ {
+		if err = root.MkdirAll(dir, 0o777); err == nil || errors.Is(err, fs.ErrExist) {
 			err = op()
 		}
 	}
