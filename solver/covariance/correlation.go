@@ -46,8 +46,11 @@ func NewCorrelation(s model.Scale, cell Cell) *Correlation {
 		own, continuous = own+lattice.At(lag[0], lag[1]), continuous+matern(lag[0], lag[1])
 	}
 	c.gain, c.near = own/continuous/variance, make([]float64, 1+nearSide*nearSide)
-	// A fade with a flat top is the more accurate, and one without leaks less into the short waves that a long range lacks.
-	flat := 8 * (1 - own/(4*variance))
+	// A fade with a flat top is the more accurate. One without leaks less into short waves, which a long smooth scale lacks.
+	flat := 8.0
+	if s.Order == 3 {
+		flat *= 1 - own/(4*variance)
+	}
 	for j := range reach {
 		for i := 1 - reach; i < reach; i++ {
 			x := min(1, float64(i*i+j*j)/(reach*reach))
