@@ -1,0 +1,62 @@
+// Package station kriges a tile that has few sites and any number of steps.
+//
+// The state x_t is each process at the sites. One factorisation of each scale's precision gives the covariance C of
+// the state and the kriging weights w of every target place. A Kalman filter and a Bryson-Frazier smoother give the
+// state's posterior mean and covariance P_t, and then
+//
+//	mean(s, t) = w' x_t,    variance(s, t) = [prior(s) - w' C w] + w' P_t w,
+//
+// which is exact, because each process is separable in space and time.
+//
+// Reference: Bierman, "Fixed interval smoothing with discrete measurements", International Journal of Control 18
+// (1973).
+package station
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tilekrige/tilekrige/solver/problem"
+)
+
+// varianceShare is the error allowed in a variance, as a share of it, for each unit of a problem's tolerance.
+const varianceShare = 1.9
+
+// route is a way from the filter to the targets.
+type route int
+
+const (
+	byCarrying route = iota
+	bySmoothing
+	byMaps
+)
+
+// Solve gives the posterior of every target of p to sink.
+func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) error {
+	if p.Targets.Len() == 0 {
+		return nil
+	}
+	out := newOutput(p, sink)
+	if err := solve(ctx, p, out, shapeOf(p, out.wanted).cheapest()); err != nil {
+		return fmt.Errorf("station solver: %w", err)
+	}
+	return nil
+}
+
+func solve(ctx context.Context, p *problem.Problem, out *output, way route) error {
+	mem := arenas.Get().(*arena)
+	defer arenas.Put(mem)
+	defer mem.release(mark{})
+	s, err := newSpace(ctx, mem, p)
+	if err != nil {
+		return err
+	}
+	f := &filter{newDynamics(s), newSeries(p, s), mem}
+	switch way {
+	case byCarrying:
+		return newPoints(f, out).solveCarrying(ctx)
+	case bySmoothing:
+		return newPoints(f, out).solveSmoothing(ctx)
+	}
+	return solveMaps(ctx, f, out)
+}
