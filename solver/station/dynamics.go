@@ -1,6 +1,9 @@
 package station
 
-import "github.com/tilekrige/tilekrige/solver/dense"
+import (
+	"github.com/tilekrige/tilekrige/solver/dense"
+	"github.com/tilekrige/tilekrige/solver/temporal"
+)
 
 // dynamics moves the state through time. The state is a list of parts, each with an entry for every site: first the
 // processes themselves, then the other entries of their kernels' states. Over a lag every site's parts mix alike.
@@ -76,11 +79,7 @@ func (d *dynamics) setLag(lag float64) {
 			u, v := d.entry[a], d.entry[b]
 			d.forward[a] = append(d.forward[a], term{b, significant(move[u*dim+v])})
 			d.backward[a] = append(d.backward[a], term{b, significant(move[v*dim+u])})
-			fresh := steady[u*dim+v]
-			for k, s := range steady {
-				fresh -= move[u*dim+k/dim] * s * move[v*dim+k%dim]
-			}
-			d.fresh.Set(a, b, fresh)
+			d.fresh.Set(a, b, temporal.Fresh(steady, move, dim, u, v))
 		}
 	}
 }

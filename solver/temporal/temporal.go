@@ -25,6 +25,15 @@ type Kernel interface {
 	Transition(lag float64) []float64
 }
 
+// Fresh returns entry (i, j) of Cov(e) = P - A P A', given P and A.
+func Fresh(stationary, transition []float64, dim, i, j int) float64 {
+	v := stationary[i*dim+j]
+	for k, p := range stationary {
+		v -= transition[i*dim+k/dim] * p * transition[j*dim+k%dim]
+	}
+	return v
+}
+
 // Exponential is the Ornstein-Uhlenbeck kernel exp(-lag/Scale). With a Scale of zero every time is independent of every
 // other, and with an infinite one the process never changes.
 type Exponential struct{ Scale float64 }
