@@ -65,7 +65,7 @@ func (c *Conn) Submit(ctx context.Context, cfg JobConfig) (*Job, error) {
 	if cfg.Lease < MinLease || cfg.MaxAttempts < 1 {
 		return nil, fmt.Errorf("the lease must be at least %v, and attempts at least 1", MinLease)
 	}
-	j := &Job{conn: c, cfg: cfg, run: rand.Text(), workers: roster{lease: cfg.Lease, seen: map[string]sighting{}}}
+	j := &Job{conn: c, cfg: cfg, run: rand.Text(), workers: roster{seen: map[string]sighting{}}}
 	if err := j.firstQueue(ctx); err != nil {
 		return nil, err
 	}
@@ -210,6 +210,7 @@ func (j *Job) keepAnnouncing(hellos <-chan *nats.Msg, quit <-chan struct{}) {
 		case <-quit:
 			return
 		case <-tick.C:
+			j.workers.beat()
 		case <-hellos:
 			for range len(hellos) { // one announcement serves them all
 				<-hellos

@@ -3,29 +3,34 @@ package queue
 import (
 	"errors"
 	"sync"
-	"time"
 )
 
 // ErrNoWorkers means that tasks waited too long with nobody to run them.
 var ErrNoWorkers = errors.New("no workers")
 
-// roster holds each worker's latest answer for one lease.
+// roster holds each worker's latest answer for one lease. It counts beats and
+// not time, so that a coordinator that was suspended does not find it empty.
 type roster struct {
-	lease time.Duration
-
 	mu   sync.Mutex
+	now  int
 	seen map[string]sighting
 }
 
 type sighting struct {
 	answer
-	at time.Time
+	at int
 }
 
 func (r *roster) record(a answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.seen[a.Worker] = sighting{a, time.Now()}
+	r.seen[a.Worker] = sighting{a, r.now}
+}
+
+func (r *roster) beat() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.now++
 }
 
 type census struct {
@@ -38,7 +43,7 @@ func (r *roster) census() (c census) {
 	defer r.mu.Unlock()
 	for name, s := range r.seen {
 		switch {
-		case time.Since(s.at) > r.lease:
+		case r.now-s.at > beats:
 			delete(r.seen, name)
 		case s.Refusal != "":
 			c.refusal = "worker " + name + " refuses the job: " + s.Refusal

@@ -67,8 +67,7 @@ type stage struct {
 	open    map[string]*pending // by name
 	wake    *time.Timer         // for the earliest order to publish
 	wakeAt  time.Time
-	alone   time.Time // since when there has been no worker
-	warned  time.Time
+	alone   int // checks in a row that found no worker
 	stalled int // checks in a row that a connected server has refused
 }
 
@@ -91,7 +90,7 @@ func (j *Job) Run(ctx context.Context, batch Batch) (err error) {
 	}
 	defer stop()
 
-	s := &stage{Job: j, Batch: batch, open: map[string]*pending{}, wake: time.NewTimer(0), alone: time.Now()}
+	s := &stage{Job: j, Batch: batch, open: map[string]*pending{}, wake: time.NewTimer(0)}
 	defer s.wake.Stop()
 	tick := time.NewTicker(j.cfg.Lease / beats)
 	defer tick.Stop()
@@ -310,7 +309,7 @@ func (s *stage) reconcile(ctx context.Context) error {
 func (s *stage) checkWorkers() error {
 	c := s.workers.census()
 	if c.workers > 0 || len(s.open) == 0 {
-		s.alone, s.warned = time.Now(), time.Time{}
+		s.alone = 0
 		return nil
 	}
 	advice := cmp.Or(c.refusal, "start `worker --nats URL` on this server")
@@ -323,11 +322,11 @@ func (s *stage) checkWorkers() error {
 			break
 		}
 	}
-	if waited := time.Since(s.alone); s.cfg.WorkerWait > 0 && waited >= s.cfg.WorkerWait {
+	s.alone++
+	if waited := time.Duration(s.alone) * s.cfg.Lease / beats; s.cfg.WorkerWait > 0 && waited >= s.cfg.WorkerWait {
 		return fmt.Errorf("%w for %v: %s", ErrNoWorkers, s.cfg.WorkerWait, advice)
 	}
-	if time.Since(s.warned) >= 2*s.cfg.Lease {
-		s.warned = time.Now()
+	if s.alone%(2*beats) == 1 {
 		s.conn.log.Warn("no workers: "+advice, "tasks", len(s.open))
 	}
 	return nil

@@ -94,23 +94,24 @@ func (c *Conn) Work(ctx context.Context, cfg WorkConfig) error {
 
 	tick := time.NewTicker(MinLease)
 	defer tick.Stop()
-	for employed := time.Now(); ; {
+	for idle := time.Duration(0); ; { // counted in ticks, which leaves out a suspension
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case a := <-announcements:
 			w.hear(ctx, a)
 		case <-tick.C:
+			idle += MinLease
 			w.forgetSilent()
 		}
 		switch {
 		case c.nats.IsClosed():
 			return c.closedError()
 		case w.employed():
-			employed = time.Now()
+			idle = 0
 		case cfg.ExitWhenDone && w.ended:
 			return w.failure
-		case cfg.IdleTimeout > 0 && time.Since(employed) >= cfg.IdleTimeout:
+		case cfg.IdleTimeout > 0 && idle >= cfg.IdleTimeout:
 			c.log.Info("leaving: there has been no job", "for", cfg.IdleTimeout)
 			return nil
 		}
