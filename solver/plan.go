@@ -115,6 +115,9 @@ func (t *tiler) search() (windows []window, tiles []tile, err error) {
 	best := math.Inf(1)
 	for count := 1; count == 1 || count <= len(t.clock.targets)/2; count *= 2 {
 		tried := t.clock.windows(count)
+		if count > 1 && best < overMemory && largest(tried).near > 0.75*largest(windows).near {
+			continue
+		}
 		cut, score, err := t.tiles(largest(tried))
 		if err != nil {
 			return nil, nil, err

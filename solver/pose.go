@@ -24,7 +24,7 @@ type posed struct {
 // pose takes canonical readings.
 func (p *Plan) pose(m *model.Model, t *Task, readings *problem.Readings, targets Targets) (*posed, error) {
 	s := &posed{
-		Problem: problem.Problem{Model: m, Fine: t.Fine, NoSD: p.NoSD, Tolerance: tolerance},
+		Problem: problem.Problem{Model: m, Fine: t.Fine, Crowded: true, NoSD: p.NoSD, Tolerance: tolerance},
 		siteAt:  map[partition.Point]int32{},
 	}
 	if err := s.setValues(readings); err != nil {

@@ -12,31 +12,41 @@ const enough = 12
 
 // sample is the part of a uniform sample of places that matters to some tile. Each stands for weight of them.
 type sample struct {
-	places []partition.Probe
+	places []*partition.Probe
 	weight float64
 }
 
-func newSample(space partition.Space, places []partition.Point, total float64, limit int) sample {
-	places = places[:min(len(places), limit)]
-	s := sample{make([]partition.Probe, len(places)), total / float64(len(places))}
+func newSample(space partition.Space, places []partition.Point, total float64) sample {
+	s := sample{make([]*partition.Probe, len(places)), total / float64(len(places))}
 	for i, p := range places {
-		s.places[i] = partition.NewProbe(space, p)
+		s.places[i] = new(partition.NewProbe(space, p))
 	}
 	return s
 }
 
-// around is a sample as seen from a region: the sorted distances of its members in each sector.
+// surveyed is the most members that one look at a region measures. The sample is in random order, so its start will do.
+const surveyed = 3000
+
+// around is a sample as seen from a region: the distances of its members in each sector.
 type around struct {
-	sample
+	weight float64
 	space  partition.Space
 	region partition.Box
 	gaps   [partition.Sectors][]float64
 }
 
-func (s sample) around(space partition.Space, region partition.Box) *around {
-	a := &around{sample: s, space: space, region: region}
-	for i := range s.places {
-		sector, gap := s.places[i].Gap(&region)
+// survey looks at s from a region, reusing a's storage.
+func (a *around) survey(s sample, space partition.Space, region partition.Box) {
+	places := s.places[:min(len(s.places), surveyed)]
+	a.weight, a.space, a.region = s.weight, space, region
+	if len(places) < len(s.places) {
+		a.weight *= float64(len(s.places)) / surveyed
+	}
+	for sector := range a.gaps {
+		a.gaps[sector] = a.gaps[sector][:0]
+	}
+	for i := range places {
+		sector, gap := places[i].Gap(&region)
 		a.gaps[sector] = append(a.gaps[sector], gap)
 	}
 	for sector, gaps := range a.gaps {
@@ -44,7 +54,6 @@ func (s sample) around(space partition.Space, region partition.Box) *around {
 			slices.Sort(gaps)
 		}
 	}
-	return a
 }
 
 // density returns the members per square metre in the region, grown until it holds enough of them.
@@ -106,21 +115,21 @@ func (a *around) kept(o *partition.Overlap) float64 {
 	return a.weight * (count + math.Sqrt(count))
 }
 
-// narrow returns the members that can still matter to a part of the region.
-func (a *around) narrow(o *partition.Overlap) sample {
+// narrow returns the members of s that can still matter to a part of the region.
+func (a *around) narrow(s sample, o *partition.Overlap) sample {
 	var limit [partition.Sectors]float64
 	for sector, gaps := range a.gaps {
-		if limit[sector] = 3 * o.Reach[sector]; len(gaps) > 0 {
-			limit[sector] = max(limit[sector], gaps[min(len(gaps), 2*enough)-1])
+		if limit[sector] = 2*o.Reach[sector] - o.Clear[sector]; len(gaps) > 0 {
+			limit[sector] = max(limit[sector], gaps[min(len(gaps), enough)-1])
 		}
 	}
-	s := sample{weight: a.weight}
-	for i := range a.places {
-		if sector, gap := a.places[i].Gap(&a.region); gap <= limit[sector] {
-			s.places = append(s.places, a.places[i])
+	near := sample{make([]*partition.Probe, 0, len(s.places)), s.weight}
+	for _, p := range s.places {
+		if sector, gap := p.Gap(&a.region); gap <= limit[sector] {
+			near.places = append(near.places, p)
 		}
 	}
-	return s
+	return near
 }
 
 // inside returns the members in a box, and the smallest box that holds them.

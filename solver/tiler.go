@@ -34,18 +34,24 @@ type tiler struct {
 	root   samples
 	// exactTargets says that root has the place of every target.
 	exactTargets bool
+	// perSite is the readings a site has, and perPlace the scattered targets a place has, on average.
+	perSite, perPlace float64
+	view              around
 }
 
-// samples holds the sites, the readings and, for scattered targets, their places and their rows.
-type samples struct{ sites, readings, places, targets sample }
+// samples is what a core hands on to its parts: the sites, the places of scattered targets, and the sites' spacing.
+type samples struct {
+	sites, places sample
+	spacing       float64
+}
 
 // tile is a core with the counts that cost its tasks. They are over all times.
 type tile struct {
 	partition.Tile
-	overlap                          partition.Overlap
-	fine                             partition.Box
-	kind                             Kind
-	sites, readings, places, targets float64
+	overlap                partition.Overlap
+	fine                   partition.Box
+	kind                   Kind
+	sites, places, targets float64
 }
 
 func newTiler(m *model.Model, r Request) (*tiler, error) {
@@ -54,13 +60,17 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	if r.Readings.Space != space || (r.Grid == nil && r.At.Space != space) {
 		return nil, fmt.Errorf("the model's coordinates are %s, and those of the readings and targets must be too", space)
 	}
-	limit := int(max(4096, r.Readings.Rows/64))
-	t.root.sites, t.root.readings = samplesOf(r.Readings, limit, m.Layout == partition.Stations)
+	places, sites := r.Readings.Sites()
+	if m.Layout == partition.Gridded {
+		places = places[:min(len(places), int(max(2048, r.Readings.Rows/256)))]
+	}
+	t.root.sites, t.perSite = newSample(space, places, sites), float64(r.Readings.Rows)/sites
 	if r.Grid != nil {
 		t.domain = space.Domain(r.Grid.Box())
 	} else {
 		t.domain = space.Domain(r.At.Extent())
-		t.root.places, t.root.targets = samplesOf(r.At, limit, true)
+		places, total := r.At.Sites()
+		t.root.places, t.perPlace = newSample(space, places, total), float64(r.At.Rows)/total
 		t.exactTargets = t.root.places.weight == 1
 	}
 	t.everything = space.Domain(space.Union(t.domain, r.Readings.Extent()))
@@ -70,7 +80,6 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	_, perY := space.Metres(0)
 	t.horizon = max(t.horizon, 2*m.Sites.DY*perY)
 
-	_, sites := r.Readings.Sites()
 	_, events := r.Readings.Events()
 	span := float64(r.Readings.MaxTime - r.Readings.MinTime)
 	moments := min(float64(len(t.clock.readings)), 1+span/float64(t.clock.step))
@@ -79,22 +88,9 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	} else {
 		t.layers = min(3, max(1, sites*moments/events))
 	}
+	t.view.survey(t.root.sites, space, t.domain)
+	t.root.spacing = t.spacing(&t.view)
 	return t, nil
-}
-
-// samplesOf returns samples of a census's sites and rows, of at most limit members unless every site is wanted.
-func samplesOf(c *partition.Census, limit int, everySite bool) (sites, rows sample) {
-	events, _ := c.Events()
-	places := make([]partition.Point, len(events))
-	for i, e := range events {
-		places[i] = e.Point
-	}
-	rows = newSample(c.Space, places, float64(c.Rows), limit)
-	places, total := c.Sites()
-	if everySite {
-		limit = len(places)
-	}
-	return newSample(c.Space, places, total, limit), rows
 }
 
 // tiles returns the tiles for windows like w, and the score of one such window.
@@ -139,7 +135,7 @@ func (t *tiler) halve(core partition.Box, s samples, w window, depth, losses int
 	if losses++; score < parent/2 || (score >= overMemory && score < 0.9*parent) {
 		losses = 0
 	}
-	if score < 4*taskSeconds || depth == maxHalvings || losses > 2 {
+	if score < 4*taskSeconds || depth == maxHalvings || losses > 1 {
 		return []tile{whole}, score
 	}
 	first, second := t.model.Space.Halve(core)
@@ -157,10 +153,9 @@ func (t *tiler) halve(core partition.Box, s samples, w window, depth, losses int
 // if the tile is known to have no target.
 func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, score float64, near samples) {
 	space := t.model.Space
-	spacing := t.spacing(s.sites.around(space, core))
 	width, height := space.Sides(core)
 	side := max(width, height)
-	base := tile{Tile: space.NewTile(core, t.domain, min(0.12*side, max(0.6*spacing, 0.025*side)))}
+	base := tile{Tile: space.NewTile(core, t.domain, min(0.12*side, max(0.6*s.spacing, 0.025*side)))}
 	region := base.Support(space)
 	if !space.Rings(t.domain) {
 		region = partition.Plane.Clip(region, t.domain)
@@ -173,9 +168,7 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, scor
 		// A part's margin can pass its whole's, so the samples handed on reach a little further.
 		roomy := space.Grow(region, 0.15*side)
 		near.places, _ = s.places.inside(space, roomy)
-		near.targets, _ = s.targets.inside(space, roomy)
 		places, bounds := near.places.inside(space, region)
-		targets, _ := near.targets.inside(space, region)
 		if t.exactTargets {
 			if len(near.places.places) == 0 {
 				return base, 0, near
@@ -185,16 +178,18 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, scor
 			}
 		}
 		base.places = places.weight * float64(len(places.places)+1)
-		base.targets = max(base.places, targets.weight*float64(len(targets.places)+1))
+		base.targets = base.places * t.perPlace
 	}
 
-	sites, readings := s.sites.around(space, region), s.readings.around(space, region)
-	base.fine = t.fine(region, spacing)
+	sites := &t.view
+	sites.survey(s.sites, space, region)
+	near.spacing = t.spacing(sites)
+	base.fine = t.fine(region, near.spacing)
 	score = math.Inf(1)
 	for _, kind := range []Kind{Station, Direct, Field} {
 		if kind != Direct {
-			base.overlap = t.overlap(sites, spacing, kind)
-			base.sites, base.readings = sites.kept(&base.overlap), readings.kept(&base.overlap)
+			base.overlap = t.overlap(sites, near.spacing, kind)
+			base.sites = sites.kept(&base.overlap)
 		}
 		if base.kind = kind; !t.allows(kind, region) {
 			continue
@@ -203,7 +198,10 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, scor
 			best, score = base, own
 		}
 	}
-	near.sites, near.readings = sites.narrow(&base.overlap), readings.narrow(&base.overlap)
+	if t.model.Layout != partition.Gridded && best.kind != Field {
+		base.overlap = best.overlap
+	}
+	near.sites = sites.narrow(s.sites, &base.overlap)
 	return best, score, near
 }
 
@@ -238,13 +236,13 @@ func (t *tiler) score(c problem.Cost) float64 {
 func (t *tiler) task(c tile, w window) Task {
 	task := Task{Tile: c.Tile, Overlap: c.overlap, Window: w.Window, Fine: c.fine, Solver: c.kind, Bin: t.clock.bin}
 	task.Tile.From, task.Tile.To, task.Tile.MarginTime = w.from, w.to, w.margin
-	task.Readings, task.Targets = c.readings*w.kept, c.targets*w.aimed
+	task.Readings, task.Targets = c.sites*t.perSite*w.kept, c.targets*w.aimed
 	size := problem.Size{
 		Model: t.model, Fine: c.fine, Columns: 1, NoSD: t.NoSD, Steps: w.steps, TargetSteps: w.targetSteps,
 		Readings: task.Readings, TargetPlaces: min(c.places, task.Targets), Targets: task.Targets,
 	}
 	if t.model.Layout != partition.Tracks {
-		size.Readings = min(size.Readings, c.readings*w.near+c.sites*w.pools)
+		size.Readings = min(size.Readings, c.sites*(t.perSite*w.near+w.pools))
 	}
 	size.Sites = min(c.sites, size.Readings)
 	terms := float64(len(t.model.Trend.Terms))
@@ -264,6 +262,11 @@ func (t *tiler) task(c tile, w window) Task {
 		perTarget += 100
 	}
 	task.Cost.Seconds += taskSeconds + task.Readings*200e-9 + task.Targets*perTarget*1.5e-9
-	task.Cost.Bytes += 1<<20 + task.Readings*(150+48*terms) + task.Targets*perTarget + size.TargetPlaces*100
+	// A tile's sites may have more readings than most, though hardly more than one at every time.
+	most := max(task.Readings, min(3*task.Readings, c.sites*w.times))
+	if t.model.Layout == partition.Tracks {
+		most = task.Readings
+	}
+	task.Cost.Bytes += 1<<20 + most*(150+48*terms) + task.Targets*perTarget + size.TargetPlaces*100
 	return task
 }

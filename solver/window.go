@@ -38,6 +38,8 @@ type window struct {
 	from, to, margin int64
 	// steps counts those of the station and field solvers, and targetSteps those of them with targets.
 	steps, targetSteps float64
+	// times counts the distinct times that it reads.
+	times float64
 	// kept is the share of all readings that the window reads, near the share that stays unpooled, and pools the number
 	// of pooled steps. aimed is the share of all targets.
 	kept, near, pools, aimed float64
@@ -49,12 +51,12 @@ type clock struct {
 	readings, targets []int64 // distinct; for continuous times, a sample
 	readingSample     []int64 // the times of a sample of the rows, in order
 	targetSample      []int64
-	pinned            bool
+	pinned, whole     bool
 	bin, step         int64 // step is the usual time from one reading to the next
 }
 
 func newClock(m *model.Model, r Request) *clock {
-	c := &clock{model: m, bin: binFor(m, r.Readings), pinned: r.Grid != nil, targets: r.Times, targetSample: r.Times}
+	c := &clock{model: m, bin: binFor(m, r.Readings), pinned: r.Grid != nil, whole: r.Window == partition.Forever, targets: r.Times, targetSample: r.Times}
 	c.readings, c.readingSample = sampleTimes(r.Readings)
 	if !c.pinned {
 		c.targets, c.targetSample = sampleTimes(r.At)
@@ -148,34 +150,49 @@ func (c *clock) between(edges []int64) []window {
 // reach sets how far from its targets a window reads. The fastest process needs the steps next to them as they are, and
 // the slowest whatever it still correlates with. Steps are cheap at stations and dear on a grid.
 func (c *clock) reach(w *Window) {
-	const century = 100 * 365 * 86400 * partition.Second
+	first, last := c.readings[0], c.readings[len(c.readings)-1]
+	span := max(last, w.Last) - min(first, w.First)
+	if c.whole {
+		w.NearFrom, w.NearTo, w.Reach, w.Horizon = min(first, w.First), max(last, w.Last), span, span
+		return
+	}
 	slowest := 0.0
 	for _, process := range c.model.Processes {
 		slowest = max(slowest, float64(process.TimeScale)*partition.Second)
 	}
+	w.Horizon = int64(min(5*slowest+float64(c.bin), float64(span)))
+	// A forecast, or a map of a gap, rests on the nearest readings however far they are.
+	if at, _ := slices.BinarySearch(c.readings, w.First); len(within(c.readings, w.First, w.Last)) == 0 {
+		if at > 0 && w.First-c.readings[at-1] <= w.Horizon {
+			w.First = c.readings[at-1]
+		}
+		if at < len(c.readings) && c.readings[at]-w.Last <= w.Horizon {
+			w.Last = c.readings[at]
+		}
+	}
 	step, fast := float64(c.step), fastest(c.model)*partition.Second
-	near, whole := min(max(1.5*step, 2*fast), 4.5*step), 48*step
+	var near float64
 	switch c.model.Layout {
 	case partition.Stations:
-		near, whole = min(max(30*step, 4*fast), 100*step), 1000*step
-	case partition.Tracks:
-		near = min(max(1.5*step, 1.5*fast), 16*step)
-		whole = near
+		near, w.Reach = min(max(30*step, 4*fast), 100*step), c.spanning(w, 1000)
 	case partition.Gridded:
+		near, w.Reach = min(max(1.5*step, 2*fast), 4.5*step), c.spanning(w, 48)
+	case partition.Tracks:
+		near = min(max(1.5*step, 1.5*fast), 16*step, float64(span))
+		w.Reach = int64(near)
 	}
-	// Where the targets lie in a gap of the readings, or beyond their end, the distances count from the nearest ones.
-	first, last := w.First, w.Last
-	if at, _ := slices.BinarySearch(c.readings, first+1); at > 0 && float64(first-c.readings[at-1]) < 5*slowest && len(within(c.readings, first, last)) == 0 {
-		first = c.readings[at-1]
+	margin := min(int64(min(near, float64(span))), w.Horizon)
+	w.NearFrom, w.NearTo, w.Reach = w.First-margin, w.Last+margin, min(max(w.Reach, margin), w.Horizon)
+}
+
+// spanning returns how far from a window's targets one must go to pass so many steps on either side, or all there are.
+func (c *clock) spanning(w *Window, steps int) int64 {
+	if c.bin > 0 {
+		return int64(steps) * c.bin
 	}
-	if at, _ := slices.BinarySearch(c.readings, last); at < len(c.readings) && float64(c.readings[at]-last) < 5*slowest && len(within(c.readings, w.First, last)) == 0 {
-		last = c.readings[at]
-	}
-	w.First, w.Last = first, last
-	w.Horizon = int64(min(5*slowest+float64(c.bin), 100*century))
-	w.Reach = min(int64(min(whole, century)), w.Horizon)
-	margin := min(int64(min(near, century)), w.Horizon)
-	w.NearFrom, w.NearTo = first-margin, last+margin
+	from, _ := slices.BinarySearch(c.readings, w.First)
+	to, _ := slices.BinarySearch(c.readings, w.Last)
+	return max(w.First-c.readings[max(0, from-steps)], c.readings[min(len(c.readings)-1, to+steps)]-w.Last)
 }
 
 func (c *clock) count(w *window, targets []int64) {
@@ -186,7 +203,7 @@ func (c *clock) count(w *window, targets []int64) {
 		}
 	}
 	line := (&Task{Window: w.Window, Bin: c.bin}).timeline(c.model, kept, targets, c.pinned)
-	w.steps = max(1, float64(len(line.steps)))
+	w.steps, w.times = max(1, float64(len(line.steps))), float64(len(kept))
 	for _, step := range line.steps {
 		if step.Time < w.NearFrom || step.Time > w.NearTo {
 			w.pools++
@@ -220,7 +237,7 @@ func largest(windows []window) window {
 	top := windows[0]
 	for _, w := range windows {
 		top.steps, top.targetSteps, top.pools = max(top.steps, w.steps), max(top.targetSteps, w.targetSteps), max(top.pools, w.pools)
-		top.kept, top.near, top.aimed = max(top.kept, w.kept), max(top.near, w.near), max(top.aimed, w.aimed)
+		top.times, top.kept, top.near, top.aimed = max(top.times, w.times), max(top.kept, w.kept), max(top.near, w.near), max(top.aimed, w.aimed)
 	}
 	return top
 }

@@ -14,7 +14,7 @@ import (
 // log(s) times the separators' thickness in nonzeros.
 func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 	m := size.Model
-	var nodes, across, along, entries, weights, thickness, slowest float64
+	var nodes, across, along, entries, weights, thickness, siteScales, slowest float64
 	for _, process := range m.Processes {
 		for k, sd := range process.SD {
 			if sd == 0 {
@@ -29,37 +29,46 @@ func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 			entries += float64(columns*rows) * (2*order*(order+1) + 5)
 			across, along = across+order*float64(min(columns, rows)), along+order*float64(max(columns, rows))
 			thickness, weights = max(thickness, float64(min(columns, rows))), weights+4
+			if m.Layout == partition.Gridded && m.Scales[k].Lattice == m.Sites {
+				weights -= 3
+			}
+		}
+		if m.Layout == partition.Stations || (m.Layout == partition.Gridded && process.SiteSD > 0) {
+			siteScales++
 		}
 		slowest = max(slowest, process.Temporal().Correlation(float64(lag)))
 	}
 	if m.Space.Rings(size.Fine) {
 		across *= 1.5
 	}
-	nonzeros := across*along*2.9*math.Log2(thickness+2) + 10*nodes
-	flops := 13*across*across*along + 20*nonzeros
-	if m.Layout != partition.Tracks {
-		sites := size.Sites * float64(len(m.Processes))
-		nodes, nonzeros, weights = nodes+sites, nonzeros+sites*(weights+2), weights+float64(len(m.Processes))
+	nonzeros := across*along*2.3*math.Log2(thickness+2) + 10*nodes
+	flops := 9*across*across*along + 20*nonzeros
+	sites := size.Sites
+	if m.Layout == partition.Tracks || size.Steps <= 1 {
+		sites = min(sites, size.TargetPlaces)
 	}
+	sites *= siteScales
+	nodes, weights = nodes+sites, weights+siteScales
+	nonzeros += sites * (weights + 2)
 	places := size.Sites + size.TargetPlaces
-	entries += min(places*weights*weights/2, 2*entries+places*weights*2)
-	factor := flops/45e9 + nonzeros*2e-9 + size.Readings/size.Steps*weights*weights*0.4e-9
+	entries += min(places*weights*weights, 2*entries+places*weights*2)
+	factor := flops/90e9 + nonzeros*2e-9 + size.Readings/size.Steps*weights*weights*0.4e-9
 
-	seconds := entries*40e-9 + places*200e-9 + size.Steps*factor + (size.Readings+size.Targets)*weights*10e-9
-	bytes := entries*70 + places*(200+weights*(30+2*weights)) + size.Readings*(16+24*weights) + size.Targets*32
-	bytes += (size.Steps+2)*(nonzeros*9+nodes*(4+32*float64(size.Columns))) + across*across*80
+	seconds := entries*45e-9 + places*200e-9 + size.Steps*(factor+nonzeros*2e-9) + (size.Readings+size.Targets)*weights*10e-9
+	bytes := entries*45 + places*(150+weights*(30+2*weights)) + size.Readings*(16+24*weights) + size.Targets*32
+	bytes += (size.Steps+1)*(nonzeros*8+nodes*(4+32*float64(size.Columns))) + across*across*80
 	if size.Steps <= 1 || slowest == 0 {
 		if !size.NoSD {
-			seconds += size.TargetSteps * 2 * factor
+			seconds += size.TargetSteps * 1.5 * factor
 		}
-		return problem.Cost{Seconds: seconds, Bytes: bytes + nonzeros*9}
+		return problem.Cost{Seconds: seconds, Bytes: bytes}
 	}
-	sweeps := min(3+6*slowest*slowest/math.Sqrt(1.01-slowest), 3+3*math.Sqrt(size.Steps))
-	seconds += sweeps * size.Steps * (nonzeros*2.5e-9 + nodes*30e-9) * math.Sqrt(float64(size.Columns))
+	sweeps := min(3+1.5*slowest*slowest/math.Sqrt(1.01-slowest), 2+2*math.Sqrt(size.Steps))
+	seconds += sweeps * size.Steps * (nonzeros*1.4e-9 + nodes*30e-9) * math.Sqrt(float64(size.Columns))
 	if !size.NoSD {
-		batches := 1 + 2*slowest*slowest
-		seconds += size.TargetSteps*(2+batches)*factor + batches*0.6*sweeps*size.Steps*(nonzeros*5e-9+nodes*150e-9)
-		bytes += (size.Steps*4+4)*nodes*batch*8 + nonzeros*18
+		const batches = 1.5
+		seconds += size.TargetSteps*(1.5+batches)*factor + batches*0.7*sweeps*size.Steps*(nonzeros*2.5e-9+nodes*100e-9)
+		bytes += (size.Steps*4+4)*nodes*(smallBatch+largeBatch)*8 + nonzeros*16
 	}
 	return problem.Cost{Seconds: seconds, Bytes: bytes}
 }

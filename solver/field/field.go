@@ -69,7 +69,8 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) (Stats, e
 	}
 	var stats Stats
 	scales := columnScales(p.Values)
-	work := sweeps.workspace(p.Values.Cols)
+	work := new(work)
+	sweeps.size(work, p.Values.Cols)
 	for t, seen := range s.seen {
 		work.readings.Resize(seen.byReading.Rows, p.Values.Cols)
 		for i, inverseSD := range seen.inverseSD {
@@ -80,7 +81,7 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) (Stats, e
 		seen.byNode.MulDense(1, work.readings, 0, s.at(work.residual, t))
 	}
 	mean := work.solution
-	if stats.Sweeps, err = sweeps.solve(ctx, work, meanEnergy(p.Tolerance, mean.Rows)/(scales[0]*scales[0])); err != nil {
+	if stats.Sweeps, err = sweeps.solve(ctx, work, meanEnergy(p.Tolerance, len(p.Readings))/(scales[0]*scales[0])); err != nil {
 		return stats, err
 	}
 	var variance []float64
@@ -94,12 +95,12 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) (Stats, e
 }
 
 // meanEnergy returns the e'He below which an error e moves no mean by more than the tolerance. Its root bounds every
-// error in standard deviations, but the error is spread over the tile, so a large tile can take more.
-func meanEnergy(tolerance float64, unknowns int) float64 {
+// error in standard deviations, but the error is spread over the readings, so a tile with many can take more.
+func meanEnergy(tolerance float64, readings int) float64 {
 	if tolerance == 0 {
 		return 1e-16
 	}
-	return tolerance * tolerance * max(1, float64(unknowns)/50)
+	return tolerance * tolerance * max(0.25, float64(readings)/20)
 }
 
 // columnScales returns each column's root mean square, so that one stopping rule serves them all.

@@ -72,13 +72,18 @@ type work struct {
 	readings                               dense.Matrix
 }
 
-func (w *sweeper) workspace(columns int) *work {
-	all := func() dense.Matrix { return dense.New(len(w.Steps)*w.nodes, columns) }
-	k := &work{residual: all(), one: dense.New(w.nodes, columns), other: dense.New(w.nodes, columns)}
-	if k.solution = k.residual; w.linked {
-		k.solution, k.direction, k.scratch = all(), all(), all()
+// size gives k's vectors so many columns. Steps that are not linked are solved in place.
+func (w *sweeper) size(k *work, columns int) {
+	k.one.Resize(w.nodes, columns)
+	k.other.Resize(w.nodes, columns)
+	k.residual.Resize(len(w.Steps)*w.nodes, columns)
+	if !w.linked {
+		k.solution = k.residual
+		return
 	}
-	return k
+	for _, v := range []*dense.Matrix{&k.solution, &k.direction, &k.scratch} {
+		v.Resize(len(w.Steps)*w.nodes, columns)
+	}
 }
 
 // addLink adds B_t x to dst, process by process. B_t is symmetric.

@@ -66,7 +66,9 @@ func newSystem(p *problem.Problem) *system {
 	lattices := spde.NewLattices(p.Model, p.Fine)
 	places, sites := s.listPlaces()
 	attached := lattices.Attach(places)
-	crowd(lattices, p.Fine, p.Sites, attached)
+	if p.Crowded {
+		crowd(lattices, p.Fine, p.Sites, attached)
+	}
 	stencilStart, siteNode, folded := s.stack(lattices, attached)
 	s.buildDesign(attached, sites, stencilStart, siteNode)
 
@@ -144,7 +146,8 @@ func (s *system) linkSteps() {
 	for t := range len(s.Steps) + 1 {
 		phi, fresh := make([]float64, len(s.Model.Processes)), make([]float64, len(s.Model.Processes))
 		for j, process := range s.Model.Processes {
-			if t > 0 && t < len(s.Steps) {
+			// With no readings every step has the prior, whatever the links.
+			if t > 0 && t < len(s.Steps) && len(s.Readings) > 0 {
 				lag := partition.Between(s.Steps[t-1].Time, s.Steps[t].Time)
 				phi[j] = min(process.Temporal().Correlation(float64(lag)), 1-leastChange/2)
 			}

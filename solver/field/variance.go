@@ -12,14 +12,17 @@ import (
 )
 
 const (
-	// batch is how many draws are solved together.
-	batch = 16
+	// Draws are solved together, a small batch first since that often suffices.
+	smallBatch, largeBatch = 8, 16
 	// sdTarget is the relative error of the standard deviations at which the draws stop. Even with no exact part at
 	// all, maxDraws reaches it.
 	sdTarget = 0.04
 	maxDraws = 320
+	// In a small tile the targets' errors do not average out, and draws are cheap. So they go on to half that error
+	// while their number times the unknowns is below cheapWork.
+	cheapWork = 1 << 20
 	// drawEnergy is the e'He allowed for each unknown of a draw, whose own x'Hx is 1 an unknown.
-	drawEnergy = 1e-4
+	drawEnergy = 1e-3
 )
 
 // variances returns the variance of the part of each target that the state holds. It uses up the pivots.
@@ -32,12 +35,18 @@ func (w *sweeper) variances(ctx context.Context, stats *Stats) ([]float64, error
 		return exact, nil
 	}
 	draws := w.newDrawer()
-	k := w.workspace(batch)
+	k := new(work)
 	squares := make([]float64, len(exact))
 	var block *sparse.Factor
-	for stats.Draws == 0 || (stats.SDError > sdTarget && stats.Draws < maxDraws) {
+	for stats.Draws == 0 || (stats.SDError > sdTarget && stats.Draws < maxDraws) ||
+		(stats.SDError > sdTarget/2 && stats.Draws*k.solution.Rows < cheapWork) {
+		batch := smallBatch
+		if needed := float64(stats.Draws) * math.Pow(stats.SDError/sdTarget, 2); needed > float64(stats.Draws+smallBatch) {
+			batch = largeBatch
+		}
+		w.size(k, batch)
 		draws.perturb(k)
-		if _, err := w.solve(ctx, k, drawEnergy*batch*float64(k.solution.Rows)); err != nil {
+		if _, err := w.solve(ctx, k, drawEnergy*float64(batch*k.solution.Rows)); err != nil {
 			return nil, fmt.Errorf("drawing: %w", err)
 		}
 		for t, targets := range w.targets {
@@ -83,10 +92,10 @@ func (w *sweeper) addDrawnPart(t int, block *sparse.Factor, k *work, squares []f
 	}
 	block.Solve(k.one)
 	targets := w.targets[t]
-	var means [batch]float64
+	means := make([]float64, k.one.Cols)
 	for n, place := range targets.places {
-		w.evaluate(w.targetRow[place], k.one, means[:])
-		squares[targets.offset+int(targets.index[n])] += dense.Dot(means[:], means[:])
+		w.evaluate(w.targetRow[place], k.one, means)
+		squares[targets.offset+int(targets.index[n])] += dense.Dot(means, means)
 	}
 }
 
@@ -147,7 +156,7 @@ func (d *drawer) fill(v []float64) {
 	}
 }
 
-func (d *drawer) signs(rows int) dense.Matrix {
+func (d *drawer) signs(rows, batch int) dense.Matrix {
 	d.noise.Resize(rows, batch)
 	d.fill(d.noise.Data[:rows*batch])
 	return d.noise
@@ -155,6 +164,7 @@ func (d *drawer) signs(rows int) dense.Matrix {
 
 // perturb fills k.residual.
 func (d *drawer) perturb(k *work) {
+	batch := k.one.Cols
 	for t := range d.Steps {
 		for _, b := range d.blocks {
 			if b.lattice == nil {
@@ -162,10 +172,10 @@ func (d *drawer) perturb(k *work) {
 				continue
 			}
 			root := d.roots[b.lattice]
-			root.MulDense(1/b.sd, d.signs(root.Cols), 0, k.one.View(b.start, 0, root.Rows, batch))
+			root.MulDense(1/b.sd, d.signs(root.Cols, batch), 0, k.one.View(b.start, 0, root.Rows, batch))
 		}
 		now := d.at(k.residual, t)
-		d.seen[t].byNode.MulDense(1, d.signs(d.seen[t].byNode.Cols), 0, now)
+		d.seen[t].byNode.MulDense(1, d.signs(d.seen[t].byNode.Cols, batch), 0, now)
 		for j, phi := range d.phi[t] {
 			size := 1 / math.Sqrt(d.fresh[t][j])
 			dense.Axpy(size, d.part(k.one, j), d.part(now, j))

@@ -73,17 +73,30 @@ func onGrid(g partition.Grid, strideX, strideY float64) Lattice {
 	return Lattice{origin.X, origin.Y, g.DX * strideX, g.DY * strideY}
 }
 
-// scatteredSpacing returns metres between nodes that resolve the scale's range and, as far as is affordable, the gaps
-// between sites.
+// scatteredSpacing returns the metres between a scale's nodes off a grid.
+//
+// Stations want nodes that resolve both the range and the gaps between them. On tracks the lattice is what costs, so it
+// is as coarse as the noise allows: the variance that it misses, about (spacing/range)^1.2, is taken for noise, which
+// does no harm while it is a small part of the noise and the shorter scales together.
 func (m *Model) scatteredSpacing(c *partition.Census, k int) float64 {
 	s := m.Scales[k]
 	reach := float64(s.Range) / s.Anisotropy.Stretch()
 	_, sites := c.Sites()
 	gap := math.Sqrt(m.Space.Area(c.Extent()) / sites)
-	if m.Layout != partition.Stations {
-		gap *= 4 * math.Sqrt(max(1, float64(c.MaxTime-c.MinTime)/partition.Second/max(1, float64(m.Processes[0].TimeScale))))
+	if m.Layout == partition.Stations {
+		return max(min(reach/12, gap/8), reach/100, min(gap/40, reach/4))
 	}
-	return max(min(reach/12, gap/8), reach/100, min(gap/40, reach/4))
+	own, hiding := 0.0, m.NoiseVariance()
+	for _, p := range m.Processes {
+		own, hiding = own+p.SD[k]*p.SD[k], hiding+p.SiteSD*p.SiteSD
+		for i, sd := range p.SD {
+			if m.Scales[i].Range < s.Range {
+				hiding += sd * sd
+			}
+		}
+	}
+	allowed := reach * math.Pow(0.04*hiding/own, 1/1.2)
+	return min(reach/4, max(allowed, min(reach/16, gap/2), reach/200))
 }
 
 // squareLattice returns a lattice centred on extent whose cells there have about the given side in metres.

@@ -17,6 +17,9 @@ type Problem struct {
 	Model *model.Model
 	// Fine is where the lattices keep the model's spacing. It holds every target. Readings may lie anywhere.
 	Fine partition.Box
+	// Crowded says that the sites outside Fine are too close together for their remainders to be independent. The field
+	// solver then discounts them.
+	Crowded bool
 	// Steps are in strictly increasing time. A step may have no readings, no targets or neither.
 	Steps []Step
 
