@@ -118,15 +118,20 @@ func (r *IPCReader) Meta() map[string]string { return r.meta }
 // Batch reads batch i with one ReadAt of that batch alone, and verifies its
 // checksum. The numeric columns point into the block read, which is the
 // caller's to keep or change.
-func (r *IPCReader) Batch(i int) (Table, error) {
+func (r *IPCReader) Batch(i int) (Table, error) { return r.BatchInto(i, new([]byte)) }
+
+// BatchInto is Batch with *buffer as the block, which it replaces if that is too
+// small. Start with a nil slice. The table is valid until buffer is used again.
+func (r *IPCReader) BatchInto(i int, buffer *[]byte) (Table, error) {
 	if i < 0 || i >= len(r.index) {
 		return nil, fmt.Errorf("no batch %d in a file of %d", i, len(r.index))
 	}
 	e := r.index[i]
-	b, err := guard.ReadAt(r.r, e.Offset, e.Length)
+	b, err := guard.ReadInto(*buffer, r.r, e.Offset, e.Length)
 	if err != nil {
 		return nil, err
 	}
+	*buffer = b
 	if crc32.Checksum(b, castagnoli) != e.Checksum {
 		return nil, fmt.Errorf("%w: batch %d fails its checksum", ErrCorrupt, i)
 	}

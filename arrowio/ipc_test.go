@@ -54,9 +54,10 @@ func TestIPCReadsOneBatchAlone(t *testing.T) {
 	if r.Batches() != 4 || !maps.Equal(r.Meta(), meta) || source.calls != 1 {
 		t.Fatalf("%d batches, metadata %v, %d reads", r.Batches(), r.Meta(), source.calls)
 	}
+	var buffer []byte
 	for i, want := range tables {
 		source.calls, source.bytes = 0, 0
-		got, err := r.Batch(i)
+		got, err := r.BatchInto(i, &buffer)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -66,6 +67,9 @@ func TestIPCReadsOneBatchAlone(t *testing.T) {
 		if source.calls != 1 || source.bytes > 2000+50*want.Rows() {
 			t.Errorf("batch %d took %d reads of %d bytes", i, source.calls, source.bytes)
 		}
+	}
+	if cap(buffer) < 20000*32 {
+		t.Error("the buffer was not kept")
 	}
 	if _, err := r.Batch(4); err == nil {
 		t.Error("read a batch past the end")

@@ -51,14 +51,17 @@ func Inspect(ctx context.Context, open Opener, names []string, options Options) 
 	headers := newHeaderFinder(s, in.stations)
 	for _, name := range names {
 		// A directory may hold the stations beside the readings.
-		if len(names) > 1 && s.Stations != "" && sameName(name, s.Stations) {
+		if len(names) > 1 && name == s.Stations {
 			continue
 		}
 		if err := eachTable(ctx, open, name, headers, in.add); err != nil {
 			return nil, err
 		}
 	}
-	if s.Targets && len(in.layout.Sources) > 1 {
+	if len(in.layout.Sources) == 0 {
+		return nil, fault("name the readings with --in", "the only file is that of the stations")
+	}
+	if s.strict() && len(in.layout.Sources) > 1 {
 		return nil, fault("put them in one, so that each has a row number", "the targets are in %d tables", len(in.layout.Sources))
 	}
 	for i, name := range s.Covariates {
@@ -74,7 +77,7 @@ func Inspect(ctx context.Context, open Opener, names []string, options Options) 
 // add inspects one table and adds it to the layout.
 func (in *inspector) add(f *openFile, src *Source, table cells.Table, units []string) error {
 	size := in.settings.SplitBytes
-	if in.settings.Targets && src.Entry.Format == cells.CSV {
+	if in.settings.strict() && src.Entry.Format == cells.CSV {
 		size = math.MaxInt64 // a later split would not know its rows' positions
 	}
 	parts, err := table.Parts(size)

@@ -1,10 +1,10 @@
 // Package readings reads users' files as they come: CSV, Parquet and Arrow,
 // plain or in gzip and zip.
 //
-// Expand turns globs and directories into names. Inspect settles, once, all
-// that is ambiguous about those files, and cuts them into splits. Any process
-// that has the resulting Layout can Read any split. Each Read returns a Tally;
-// when all are merged, Layout.Check finds what only the whole input shows:
+// Inspect settles, once, all that is ambiguous about the files, and cuts them
+// into splits. Any process that has the resulting Layout can Read any split.
+// Each Read returns a Tally; when all are merged, Layout.Check finds what only
+// the whole input shows:
 //
 //	layout, err := readings.Inspect(ctx, open, names, options)
 //	reader, err := readings.NewReader(ctx, open, layout)
@@ -78,6 +78,9 @@ type Options struct {
 	// may be absent. Covariates are numbers unless Categorical names them. See
 	// Layout.TargetOptions.
 	Targets bool `json:"targets,omitempty"`
+	// SkipIncomplete makes Targets skip and count rows that lack a cell, as suits
+	// a mask or a grid of covariates. Batches then carry no positions.
+	SkipIncomplete bool `json:"skip_incomplete,omitempty"`
 	// SplitBytes is the size of a split of CSV. A split of Parquet or Arrow has
 	// about a 32nd as many rows. The default is 32 MiB.
 	SplitBytes int64 `json:"split_bytes,omitempty"`

@@ -74,6 +74,9 @@ func newSettings(o Options) (*settings, error) {
 	return s, nil
 }
 
+// strict reports whether every row must be used, and known by its position.
+func (s *settings) strict() bool { return s.Targets && !s.SkipIncomplete }
+
 // codes are the entries of --missing or --real that apply to one column.
 type codes struct {
 	text    []string

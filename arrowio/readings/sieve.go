@@ -125,7 +125,7 @@ func (s *sieve) skip(reason Reason, unwanted func(i int32) bool) {
 
 // skipMissing is skip for rows that lack a cell, which no target may.
 func (s *sieve) skipMissing(reason Reason, column int, missing func(i int32) bool) error {
-	if !s.settings.Targets {
+	if !s.settings.strict() {
 		s.skip(reason, missing)
 	} else if at := slices.IndexFunc(s.rows, missing); at >= 0 {
 		i := s.rows[at]
@@ -187,7 +187,7 @@ func (s *sieve) join() (err error) {
 		if !known && s.tally.UnknownID == "" {
 			s.tally.UnknownID = quote(id)
 		}
-		if !known && s.settings.Targets && err == nil {
+		if !known && s.settings.strict() && err == nil {
 			err = s.at(s.binding.ID, i, fault("add it there, or remove the row", "station %.40q is not in %s", id, s.stations.label))
 		}
 		return !known
@@ -205,11 +205,12 @@ func (s *sieve) collect() (err error) {
 	if s.binding.Time != nil {
 		b.Time = pick(b.Time, s.times, s.rows)
 	}
-	if s.settings.Targets {
+	if s.settings.strict() {
 		for _, i := range s.rows {
 			b.Row = append(b.Row, s.block.First+int64(i))
 		}
-	} else {
+	}
+	if !s.settings.Targets {
 		b.Value = s.observe(b.Value, &s.value, &t.Value)
 	}
 	if s.binding.ErrorSD != none {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tilekrige/tilekrige/arrowio/internal/cells"
@@ -64,6 +65,9 @@ func (s *sieve) parseNumbers(n *numbers) error {
 
 func (s *sieve) notNumber(column int, i int32, text string) error {
 	remedy := "correct it, or give --missing " + quote(text) + " if it stands for no value"
+	if strings.ContainsFunc(text, unicode.IsDigit) {
+		remedy = "write it as a plain number, such as -12.5"
+	}
 	switch {
 	case isNumber(text):
 		remedy = "write all numbers one way, and give their decimal mark with --decimal point or --decimal comma"

@@ -36,9 +36,9 @@ func withFile(ctx context.Context, open Opener, name string, use func(*openFile)
 	file, size, err := open(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return notFound(name)
+		return &Error{File: name, Cause: "there is no such file", Remedy: "check the path"}
 	case errors.Is(err, fs.ErrPermission):
-		return forbidden(name)
+		return &Error{File: name, Cause: "permission to read it is denied", Remedy: "check its permissions"}
 	case err != nil:
 		return fmt.Errorf("open %s: %w", name, err)
 	}
@@ -51,14 +51,6 @@ func withFile(ctx context.Context, open Opener, name string, use func(*openFile)
 		return fmt.Errorf("read %s: %w", name, failure)
 	}
 	return blame(err, name)
-}
-
-func notFound(name string) error {
-	return &Error{File: name, Cause: "there is no such file", Remedy: "check the path"}
-}
-
-func forbidden(name string) error {
-	return &Error{File: name, Cause: "permission to read it is denied", Remedy: "check its permissions"}
 }
 
 // blame returns err as an Error, in the given file unless it names another.
@@ -122,7 +114,7 @@ func eachTable(ctx context.Context, open Opener, name string, headers headerFind
 	use func(f *openFile, s *Source, table cells.Table, units []string) error,
 ) error {
 	return withFile(ctx, open, name, func(f *openFile) error {
-		entries, err := cells.Entries(f, f.size, dataFiles)
+		entries, err := cells.Entries(f, f.size, dataMembers)
 		if err != nil {
 			return err
 		}

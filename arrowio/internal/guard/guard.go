@@ -20,8 +20,16 @@ func Run(decode func() error) (err error) {
 
 // ReadAt returns the n bytes at offset off of r, aligned to 8 bytes.
 func ReadAt(r io.ReaderAt, off, n int64) ([]byte, error) {
-	// The allocator aligns a block whose size is a multiple of 8.
-	b := make([]byte, n, (n+7)&^7)
+	return ReadInto(nil, r, off, n)
+}
+
+// ReadInto is ReadAt in the memory of b, an earlier result, if that is enough.
+func ReadInto(b []byte, r io.ReaderAt, off, n int64) ([]byte, error) {
+	if int64(cap(b)) < n {
+		// The allocator aligns a block whose size is a multiple of 8.
+		b = make([]byte, (n+7)&^7)
+	}
+	b = b[:n]
 	got, err := r.ReadAt(b, off)
 	switch {
 	case got == len(b):
