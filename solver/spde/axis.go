@@ -7,7 +7,7 @@ import (
 )
 
 // growth is the ratio of the sizes of neighbouring cells in the padding.
-const growth = 1.4
+const growth = 1.35
 
 // axis is the coordinates of a lattice's lines in one direction: the model's own over the fine part, and ever further
 // apart outside it.

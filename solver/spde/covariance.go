@@ -73,21 +73,21 @@ func poleFactor(order int, a, root, j float64) float64 {
 	return (3*a*a + 3*a*j*root + (j*j-1)*root*root) / (2 * root * root * root * root * root)
 }
 
-// curvature returns the scale's variance on the sphere over its variance on the plane, from the Legendre series.
+// curvature returns what the sphere adds to the covariance of nearby nodes over the plane's: the Legendre series, less
+// the integral that stands for it on the plane.
 func curvature(s model.Scale) float64 {
-	if s.Order == 1 {
-		return 1
-	}
 	k := s.Kappa() * partition.EarthRadius
-	power := float64(s.Order - 1)
-	if k > 30 {
-		return 1 + power/(3*k*k)
+	sum := 1 / (3 * k * k)
+	if k < 30 {
+		// Degree l stands for the interval from l - 1/2 to l + 1/2, so the two tails cancel.
+		const degrees = 600
+		end, order := 1+(degrees*degrees-0.25)/(k*k), float64(s.Order)
+		if sum = -math.Log(end); s.Order > 1 {
+			sum = (math.Pow(end, 1-order) - 1) / (order - 1)
+		}
+		for l := range degrees {
+			sum += float64(2*l+1) / (k * k) * math.Pow(1+float64(l*(l+1))/(k*k), -order)
+		}
 	}
-	// Degree l stands for the interval from l - 1/2 to l + 1/2, so the tail is an integral.
-	const degrees = 600
-	sum := math.Pow(1+(degrees*degrees-0.25)/(k*k), -power)
-	for l := range degrees {
-		sum += power * float64(2*l+1) / (k * k) * math.Pow(1+float64(l*(l+1))/(k*k), -power-1)
-	}
-	return sum
+	return sum / (4 * math.Pi)
 }

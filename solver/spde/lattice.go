@@ -38,6 +38,7 @@ type Lattice struct {
 	ids    []int32   // the node at each crossing of lines, by rows
 	widths []float64 // each node's extent along X
 	sds    []float64 // for each row, the standard deviation before normalisation
+	bend   float64   // the scale's curvature
 	cells  map[[2]int]*[5]float64
 }
 
@@ -50,16 +51,15 @@ func NewLattice(space partition.Space, scale model.Scale, fine partition.Box) *L
 		l.numberRow(j)
 	}
 	l.sds = make([]float64, len(l.y.lines))
-	bend := 1.0
 	if space == partition.Sphere {
-		bend = curvature(scale)
+		l.bend = curvature(scale)
 	}
 	for j, y := range l.y.lines {
 		if j > 0 && space == partition.Plane {
 			l.sds[j] = l.sds[0]
 			continue
 		}
-		l.sds[j] = math.Sqrt(bend * l.stationary(y, scale.Lattice.DX, scale.Lattice.DY, 1).At(0, 0))
+		l.sds[j] = math.Sqrt(l.stationary(y, scale.Lattice.DX, scale.Lattice.DY, 1).At(0, 0))
 	}
 	return l
 }
@@ -136,9 +136,17 @@ func (l *Lattice) stationary(y, dx, dy float64, lags int) Lags {
 	perX, perY := l.space.Metres(y)
 	width := dx * perX
 	if l.space == partition.Sphere {
-		width = max(width, thinnest*l.scale.Lattice.DY*perY)
+		if math.Abs(y) == 90 {
+			width = math.Pi / 4 * dy * perY // the area of the cap, over its height
+		} else {
+			width *= math.Ceil(thinnest * l.scale.Lattice.DY * perY / width)
+		}
 	}
-	return Stationary(l.scaleAt(y), width, dy*perY, lags, lags)
+	c := Stationary(l.scaleAt(y), width, dy*perY, lags, lags)
+	for i := range c.values {
+		c.values[i] += l.bend
+	}
+	return c
 }
 
 // Stencil is a place as a weighted sum of nodes. Off the lattice all its weights are zero.
@@ -164,6 +172,19 @@ func (l *Lattice) Attach(p partition.Point, paddingOnly bool) (s Stencil, remain
 	c := l.cellCorrelations(i, j)
 	held := c[0]*(w[0]*w[0]+w[1]*w[1]+w[2]*w[2]+w[3]*w[3]) +
 		2*(c[1]*(w[0]*w[1]+w[2]*w[3])+c[2]*(w[0]*w[2]+w[1]*w[3])+c[3]*w[0]*w[3]+c[4]*w[1]*w[2])
+	if l.space == partition.Sphere {
+		for half := range 2 {
+			// At a pole, two corners are one node of unit variance.
+			if a, b := w[2*half], w[2*half+1]; math.Abs(l.y.lines[j+half]) == 90 {
+				held += (1-c[0])*(a*a+b*b) + 2*(1-c[1])*a*b
+			}
+		}
+	}
+	if held > 1+1e-9 { // as it is in cells about half a range wide
+		for corner := range s.Weight {
+			s.Weight[corner] /= math.Sqrt(held)
+		}
+	}
 	if remainder = 1 - held; remainder < 1e-9 {
 		remainder = 0
 	}

@@ -47,6 +47,12 @@ func (l *Lattice) elements(visit func(*element)) {
 				for side := range 2 {
 					e.mass[west+side] = area[half] * width / 2
 					e.k[5*(west+side)] += e.mass[west+side]
+					if !l.cyclic && (i+side == 0 || i+side == len(l.x.lines)-1) {
+						e.k[5*(west+side)] += l.leak(e.mass[west+side], math.Sqrt(xx)*height/2)
+					}
+					if (j+half == 0 || j+half == len(l.y.lines)-1) && edge[half] > 1e-12*kappa*perY {
+						e.k[5*(west+side)] += l.leak(e.mass[west+side], math.Sqrt(yy)*edge[half]*width/2)
+					}
 					e.couple(west, east, west, east, across/2)
 					e.couple(side, side+2, side, side+2, up/2)
 					e.couple(west, east, side, side+2, twist)
@@ -55,6 +61,13 @@ func (l *Lattice) elements(visit func(*element)) {
 			visit(&e)
 		}
 	}
+}
+
+// leak returns what a node on the lattice's rim loses to the outside, given its mass and its length of rim. With no
+// loss its variance would be doubled. The first term undoes that where cells are large, and the second where they are
+// small.
+func (l *Lattice) leak(mass, length float64) float64 {
+	return max((math.Pow(2, 1/float64(l.scale.Order))-1)*mass, 0.6*length)
 }
 
 // couple adds the energy 2 weight (f_b - f_a)(f_d - f_c).

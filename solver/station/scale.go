@@ -3,6 +3,7 @@ package station
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/model"
@@ -20,7 +21,7 @@ type scale struct {
 	// table has a column for each site. A target place's covariances with them are the sum of the rows in its stencil.
 	table    dense.Matrix
 	stencils []spde.Stencil
-	// prior is each target place's variance, or nil when no variances are wanted.
+	// prior is each target place's variance. It may be nil when no variances are wanted.
 	prior []float64
 }
 
@@ -33,6 +34,10 @@ func newScale(ctx context.Context, mem *arena, lattice *spde.Lattice, frame mode
 		return nil, fmt.Errorf("factoring its lattice: %w", err)
 	}
 	s := &scale{sites: mem.matrix(len(sites), len(sites)), stencils: places}
+	if fewPlaces(float64(len(places)), float64(q.Rows)) {
+		s.fromGram(mem, factor, q.Rows, sites)
+		return s, nil
+	}
 	if !noSD {
 		factor.SelectedInverse(q.Value)
 		s.prior = priorVariances(q, places)
@@ -64,6 +69,29 @@ func newScale(ctx context.Context, mem *arena, lattice *spde.Lattice, frame mode
 		}
 	}
 	return s, nil
+}
+
+// fewPlaces reports whether it is cheaper to find the covariances between all places than to solve for every node.
+func fewPlaces(places, nodes float64) bool { return places <= min(1000, nodes/8) }
+
+// fromGram gives each place its own row of the table.
+func (s *scale) fromGram(mem *arena, factor *sparse.Factor, nodes int, sites []spde.Stencil) {
+	m, places := len(sites), len(s.stencils)
+	s.table, s.prior = mem.matrix(places, m), make([]float64, places)
+	a := sparse.NewBuilder(m+places, nodes)
+	for i, stencil := range slices.Concat(sites, s.stencils) {
+		for corner, node := range stencil.Node {
+			a.Add(i, int(node), stencil.Weight[corner])
+		}
+	}
+	defer mem.release(mem.top)
+	gram := mem.matrix(m+places, m+places)
+	factor.Gram(a.Matrix(), gram)
+	s.sites.CopyFrom(gram.View(0, 0, m, m))
+	s.table.CopyFrom(gram.View(m, 0, places, m))
+	for i := range s.stencils {
+		s.stencils[i], s.prior[i] = spde.Stencil{Node: [4]int32{int32(i)}, Weight: [4]float64{1}}, gram.At(m+i, m+i)
+	}
 }
 
 // addRows adds alpha times the stencil's sum of the rows of table to dst.

@@ -94,3 +94,60 @@ func TestStopsWhenCancelled(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestShortcutsStayWithinTolerance(t *testing.T) {
+	for name, n := range map[string]network{
+		"long outages": {40, 24, 0.01, 20, 14, 60, 24, 1},
+		"patchy":       {60, 16, 0.2, 2, 14, 50, 16, 1},
+	} {
+		for variant, change := range map[string]func(*problem.Problem){
+			"plain": func(*problem.Problem) {},
+			"smooth": func(p *problem.Problem) {
+				p.Model.Scales[0].Order, p.Model.Processes[0].SiteSD, p.Model.Processes[1].SiteSD = 3, 0, 0
+			},
+			"forecast": func(p *problem.Problem) {
+				for range 5 {
+					p.Targets.Steps = append(p.Targets.Steps, int32(len(p.Steps)))
+					p.Steps = append(p.Steps, problem.Step{Time: p.Steps[len(p.Steps)-1].Time + p.Steps[1].Time})
+				}
+			},
+		} {
+			p := n.problem(t, 1)
+			change(p)
+			got := collect(t, p, byMaps)
+			p.Tolerance = 0
+			exact := collect(t, p, byMaps)
+			mean, sd := exact.GapInSDs(got)
+			t.Logf("%s, %s: %.2g %.2g", name, variant, mean, sd)
+			if !(mean < 0.01 && sd < 0.01) || sd == 0 {
+				t.Errorf("%s, %s: means are off by %g sd and sds by %g", name, variant, mean, sd)
+			}
+
+			all := p.Targets
+			p.Targets.Steps = nil
+			var picked oracle.Posterior
+			picked.Mean = make([][]float64, 1)
+			for i := 0; i < all.Len(); i += 211 {
+				p.Targets.Pairs = append(p.Targets.Pairs, oracle.Target(all, i))
+				picked.Mean[0], picked.Variance = append(picked.Mean[0], got.Mean[0][i]), append(picked.Variance, got.Variance[i])
+			}
+			if mean, sd := oracle.Solve(p).GapInSDs(picked); !(mean < 0.01 && sd < 0.01) {
+				t.Errorf("%s, %s: means are off the oracle's by %g sd and sds by %g", name, variant, mean, sd)
+			}
+		}
+	}
+}
+
+// Two processes on 250 sites make records so large that the smoother must filter again from checkpoints.
+func TestCheckpointsChangeNothing(t *testing.T) {
+	for _, first := range []int32{0, 7} {
+		p := network{250, 30, 0.8, 4, 10, 2, 30, 1}.problem(t, 2)
+		p.Tolerance, p.Targets.Steps = 0, p.Targets.Steps[first:]
+		if segment := segmentLength(23, recordLength(250, 500, 1)); segment > 11 {
+			t.Fatalf("segments of %g steps need no checkpoints", segment)
+		}
+		if mean, sd := oracle.Solve(p).GapInSDs(collect(t, p, bySmoothing)); !(mean < 1e-6 && sd < 1e-6) {
+			t.Errorf("from step %d: means are off by %g sd and sds by %g", first, mean, sd)
+		}
+	}
+}
