@@ -2,6 +2,7 @@ package spde
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/dense"
@@ -11,9 +12,10 @@ import (
 
 // element is one cell's share of M and of K, on its corners.
 type element struct {
-	nodes [4]int32
-	mass  [4]float64
-	k     [16]float64
+	column, row int
+	nodes       [4]int32
+	mass        [4]float64
+	k           [16]float64
 }
 
 // elements visits every cell. At each corner the energy of the gradient comes from the two edges that meet there.
@@ -34,28 +36,28 @@ func (l *Lattice) elements(visit func(*element)) {
 		}
 		for i := range len(l.x.lines) - 1 {
 			width := l.x.size(i)
-			e = element{nodes: l.corners(i, j)}
-			up := yy * width * perX * kappa / height / 4
+			e.column, e.row, e.nodes = i, j, l.corners(i, j)
+			up := yy * width * perX * kappa / height / 2
+			var across, twist [2]float64
 			for half := range 2 {
-				west, east := 2*half, 2*half+1
-				across := 0.0
-				if a, b := e.nodes[west], e.nodes[east]; a != b {
-					across = xx * height / (l.apart(a, b) * edge[half]) / 4
+				if a, b := e.nodes[2*half], e.nodes[2*half+1]; a != b {
+					across[half] = xx * height / (l.apart(a, b) * edge[half]) / 2
 				}
-				// The bound keeps the corner's energy positive where merged or curved cells are far from rectangles.
-				twist := math.Copysign(min(math.Abs(xy)/4, math.Sqrt(across*up)), xy)
-				for side := range 2 {
-					e.mass[west+side] = area[half] * width / 2
-					e.k[5*(west+side)] += e.mass[west+side]
-					if !l.cyclic && (i+side == 0 || i+side == len(l.x.lines)-1) {
-						e.k[5*(west+side)] += l.leak(e.mass[west+side], math.Sqrt(xx)*height/2)
-					}
-					if (j+half == 0 || j+half == len(l.y.lines)-1) && edge[half] > 1e-12*kappa*perY {
-						e.k[5*(west+side)] += l.leak(e.mass[west+side], math.Sqrt(yy)*edge[half]*width/2)
-					}
-					e.couple(west, east, west, east, across/2)
-					e.couple(side, side+2, side, side+2, up/2)
-					e.couple(west, east, side, side+2, twist)
+				// The bound keeps a corner's energy positive where merged or curved cells are far from rectangles.
+				if xy != 0 {
+					twist[half] = math.Copysign(min(math.Abs(xy)/4, math.Sqrt(across[half]*up)/2), xy)
+				}
+				e.mass[2*half], e.mass[2*half+1] = area[half]*width/2, area[half]*width/2
+			}
+			e.stiffen(across, up, twist)
+			for corner, mass := range &e.mass {
+				side, half := corner%2, corner/2
+				e.k[5*corner] += mass
+				if !l.cyclic && (i+side == 0 || i+side == len(l.x.lines)-1) {
+					e.k[5*corner] += l.leak(mass, math.Sqrt(xx)*height/2)
+				}
+				if (j+half == 0 || j+half == len(l.y.lines)-1) && edge[half] > 1e-12*kappa*perY {
+					e.k[5*corner] += l.leak(mass, math.Sqrt(yy)*edge[half]*width/2)
 				}
 			}
 			visit(&e)
@@ -70,14 +72,15 @@ func (l *Lattice) leak(mass, length float64) float64 {
 	return max((math.Pow(2, 1/float64(l.scale.Order))-1)*mass, 0.6*length)
 }
 
-// couple adds the energy 2 weight (f_b - f_a)(f_d - f_c).
-func (e *element) couple(a, b, c, d int, weight float64) {
-	for _, term := range [4]struct {
-		i, j int
-		sign float64
-	}{{a, c, 1}, {b, d, 1}, {a, d, -1}, {b, c, -1}} {
-		e.k[4*term.i+term.j] += term.sign * weight
-		e.k[4*term.j+term.i] += term.sign * weight
+// stiffen sets k to the energy that, with dx the differences along the south and north edges and dy those along the
+// west and east, is the sum of across dx^2, up dy^2 and, for each corner, 2 twist dx dy.
+func (e *element) stiffen(across [2]float64, up float64, twist [2]float64) {
+	south, north, both, gap := across[0], across[1], twist[0]+twist[1], twist[0]-twist[1]
+	e.k = [16]float64{
+		south + up + 2*twist[0], -south, -up - gap, -both,
+		-south, south + up - 2*twist[0], both, gap - up,
+		-up - gap, both, north + up - 2*twist[1], -north,
+		-both, gap - up, -north, north + up + 2*twist[1],
 	}
 }
 
@@ -92,19 +95,62 @@ func (l *Lattice) apart(a, b int32) float64 {
 
 // operator returns K and the diagonal of M.
 func (l *Lattice) operator() (k sparse.Matrix, mass []float64) {
-	builder := sparse.NewBuilder(len(l.Nodes), len(l.Nodes))
-	mass = make([]float64, len(l.Nodes))
+	columns := len(l.x.lines)
+	// ties holds K between each crossing of lines and the three by three crossings round it.
+	ties, mass := make([][9]float64, len(l.ids)), make([]float64, len(l.Nodes))
 	l.elements(func(e *element) {
-		for a, i := range e.nodes {
-			mass[i] += e.mass[a]
-			for b, j := range e.nodes {
-				if v := e.k[4*a+b]; v != 0 || l.scale.Order == 1 {
-					builder.Add(int(i), int(j), v)
-				}
-			}
+		for a, node := range &e.nodes {
+			mass[node] += e.mass[a]
+			own, k := ties[(e.row+a/2)*columns+e.column+a%2][4-a/2*3-a%2:], e.k[4*a:][:4]
+			own[0], own[1], own[3], own[4] = own[0]+k[0], own[1]+k[1], own[3]+k[2], own[4]+k[3]
 		}
 	})
-	return builder.Matrix(), mass
+
+	k = sparse.Matrix{Rows: len(mass), Cols: len(mass), Start: make([]int32, 1, len(mass)+1)}
+	k.Index, k.Value = make([]int32, 0, 9*len(mass)), make([]float64, 0, 9*len(mass))
+	gather := func(i, j int) {
+		for tie, v := range &ties[j*columns+i] {
+			if v == 0 && l.scale.Order > 1 {
+				continue
+			}
+			if i, j := i+tie%3-1, j+tie/3-1; i >= 0 && i < columns && j >= 0 && j < len(l.y.lines) {
+				addToLastRow(&k, l.ids[j*columns+i], v)
+			}
+		}
+	}
+	distinct := columns
+	if l.cyclic {
+		distinct--
+	}
+	for j := range l.y.lines {
+		row := l.ids[j*columns:][:distinct]
+		for i, node := range row {
+			gather(i, j)
+			if i == 0 && l.cyclic {
+				gather(distinct, j)
+			}
+			if i+1 == distinct || row[i+1] != node {
+				k.Start = append(k.Start, int32(len(k.Index)))
+			}
+		}
+	}
+	return k, mass
+}
+
+// addToLastRow adds v to an entry of the row that begins at the last of k's starts.
+func addToLastRow(k *sparse.Matrix, column int32, v float64) {
+	start, at := int(k.Start[len(k.Start)-1]), len(k.Index)
+	for at > start && k.Index[at-1] >= column {
+		at--
+	}
+	switch {
+	case at == len(k.Index):
+		k.Index, k.Value = append(k.Index, column), append(k.Value, v)
+	case k.Index[at] == column:
+		k.Value[at] += v
+	default:
+		k.Index, k.Value = slices.Insert(k.Index, at, column), slices.Insert(k.Value, at, v)
+	}
 }
 
 // normaliser returns the diagonal of S.

@@ -10,11 +10,14 @@ const blockPlaces = 768
 
 // cutBlocks groups the places into compact blocks, each in ascending order. Blocks are wider than tall, so that on a
 // grid their places come in long runs.
-func cutBlocks(space partition.Space, fine partition.Box, places []partition.Point) [][]int32 {
+func cutBlocks(mem *arena, space partition.Space, fine partition.Box, places []partition.Point) [][]int32 {
+	defer mem.release(mem.top)
 	centre := fine.Centre()
 	perX, perY := space.Metres(centre.Y)
-	at := func(place int32) [2]float64 {
-		return [2]float64{space.Near(places[place].X, centre.X) * perX / 2, places[place].Y * perY}
+	all := make([]int32, len(places))
+	axes := [2][]float64{mem.vector(len(places)), mem.vector(len(places))}
+	for i, p := range places {
+		all[i], axes[0][i], axes[1][i] = int32(i), space.Near(p.X, centre.X)*perX/2, p.Y*perY
 	}
 	var blocks [][]int32
 	var upper []int32
@@ -24,20 +27,15 @@ func cutBlocks(space partition.Space, fine partition.Box, places []partition.Poi
 			blocks = append(blocks, members)
 			return
 		}
-		low, high := at(members[0]), at(members[0])
-		for _, place := range members {
-			for axis, v := range at(place) {
-				low[axis], high[axis] = min(low[axis], v), max(high[axis], v)
-			}
-		}
-		axis := 0
-		if high[1]-low[1] > high[0]-low[0] {
-			axis = 1
+		along := axes[0]
+		low, high := extent(along, members)
+		if south, north := extent(axes[1], members); north-south > high-low {
+			along, low, high = axes[1], south, north
 		}
 		lower := members[:0]
 		upper = upper[:0]
 		for _, place := range members {
-			if at(place)[axis] < (low[axis]+high[axis])/2 {
+			if along[place] < (low+high)/2 {
 				lower = append(lower, place)
 			} else {
 				upper = append(upper, place)
@@ -51,12 +49,21 @@ func cutBlocks(space partition.Space, fine partition.Box, places []partition.Poi
 		cut(members[:half])
 		cut(members[half:])
 	}
-	all := make([]int32, len(places))
-	for i := range all {
-		all[i] = int32(i)
-	}
 	cut(all)
 	return blocks
+}
+
+// extent returns the least and the greatest of the members' values.
+func extent(values []float64, members []int32) (low, high float64) {
+	low, high = values[members[0]], values[members[0]]
+	for _, i := range members {
+		if v := values[i]; v < low {
+			low = v
+		} else if v > high {
+			high = v
+		}
+	}
+	return low, high
 }
 
 // block holds the kriging weights of neighbouring places as mix' basis. Where places outnumber the lattices' nodes

@@ -38,7 +38,7 @@ type maps struct {
 
 func solveMaps(ctx context.Context, f *filter, out *output) error {
 	p := f.series.Problem
-	m := &maps{blocker: newBlocker(f), out: out, blocks: cutBlocks(p.Model.Space, p.Fine, out.Places), slots: make([]int32, len(p.Steps))}
+	m := &maps{blocker: newBlocker(f), out: out, blocks: cutBlocks(f.mem, p.Model.Space, p.Fine, out.Places), slots: make([]int32, len(p.Steps))}
 	if out.Steps == nil {
 		m.byPlace = groupPairs(out.Pairs, len(out.Places), func(pair problem.Pair) int32 { return pair.Place })
 	}
