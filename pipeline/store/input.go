@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // ErrChanged means that an input is no longer the file that was found.
@@ -26,7 +28,8 @@ type Input struct {
 }
 
 // FindInputs returns the files that pattern names, sorted by location. The
-// pattern is a file, a directory or a glob, as a path or an s3:// URL.
+// pattern is a file, a directory or a glob, as a path or an s3:// URL. In a
+// glob, "**" stands for any number of directories.
 //
 // Directories are searched to any depth, passing over names that begin with
 // "." or "_" and those that keep (if not nil) rejects. If nothing is found,
@@ -36,9 +39,14 @@ func FindInputs(ctx context.Context, pattern string, keep func(name string) bool
 	if err != nil {
 		return nil, err
 	}
-	wanted := func(below string) bool {
-		return !slices.ContainsFunc(strings.Split(below, "/"), hidden) && (keep == nil || keep(below))
+	if keep == nil {
+		keep = func(string) bool { return true }
 	}
+	if head, _, deep := strings.Cut(filepath.ToSlash(location), "**"); deep {
+		cut := strings.LastIndex(head, "/") + 1
+		location, keep = location[:max(1, cut-1)], matching(filepath.ToSlash(location[cut:]), keep)
+	}
+	wanted := func(below string) bool { return !slices.ContainsFunc(strings.Split(below, "/"), hidden) && keep(below) }
 	find := findLocal
 	if isS3(location) {
 		find = findObjects
@@ -52,6 +60,17 @@ func FindInputs(ctx context.Context, pattern string, keep func(name string) bool
 	}
 	slices.SortFunc(inputs, func(a, b Input) int { return cmp.Compare(a.Location, b.Location) })
 	return inputs, nil
+}
+
+// matching accepts the files that glob names, and those that keep accepts in
+// the directories that it names.
+func matching(glob string, keep func(string) bool) func(string) bool {
+	return func(name string) bool {
+		if !strings.HasSuffix(glob, "**") && doublestar.MatchUnvalidated(glob, name) {
+			return true
+		}
+		return doublestar.MatchUnvalidated(glob+"/**", name) && keep(name)
+	}
 }
 
 func hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }

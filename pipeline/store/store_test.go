@@ -170,6 +170,10 @@ var contract = map[string]func(*testing.T, Store){
 		for pattern, want := range map[string][]string{
 			"in":           {"in/2020/c.csv", "in/a.csv", "in/b.csv"},
 			"in/*.csv":     {"in/a.csv", "in/b.csv"},
+			"in/**/*.csv":  {"in/2020/c.csv", "in/a.csv", "in/b.csv"},
+			"in/**":        {"in/2020/c.csv", "in/a.csv", "in/b.csv"},
+			"**/2020":      {"in/2020/c.csv"},
+			"in*/**/[dn]*": {"in/notes.txt", "in2/d.csv"},
 			"in/20*/":      {"in/2020/c.csv"},
 			"in/notes.txt": {"in/notes.txt"},
 			"odd[1].csv":   {"odd[1].csv"},
