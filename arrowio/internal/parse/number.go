@@ -46,9 +46,11 @@ func (n Numbers) Parse(s string) (float64, bool) {
 	if rest, ok := strings.CutPrefix(s, "−"); ok {
 		s = "-" + rest
 	}
+	if strings.IndexByte(s, '_') >= 0 || strings.IndexByte(s, 'x') >= 0 || strings.IndexByte(s, 'X') >= 0 {
+		return 0, false // 1_000 and 0x1p4 are numbers in Go only
+	}
 	v, err := strconv.ParseFloat(s, 64)
-	// Go's own notations, 0x1p4 and 1_000, are not numbers in a table.
-	return v, (err == nil || math.IsInf(v, 0)) && strings.IndexByte(s, '_') < 0 && !strings.HasPrefix(strings.TrimLeft(s, "+-"), "0x")
+	return v, err == nil || math.IsInf(v, 0)
 }
 
 // short reads plain decimals of up to 15 digits, for which one division is
