@@ -73,8 +73,8 @@ func (b *binder) isWide() bool {
 	has := func(spellings []string) bool {
 		return slices.ContainsFunc(own, func(k string) bool { return slices.Contains(spellings, k) })
 	}
-	return !(has(valueSpellings) && has(idSpellings)) &&
-		slices.ContainsFunc(b.fields[:b.stored], func(f cells.Field) bool { return b.stations.has(f.Name) })
+	long := has(valueSpellings) && has(idSpellings)
+	return !long && slices.ContainsFunc(b.fields[:b.stored], func(f cells.Field) bool { return b.stations.has(f.Name) })
 }
 
 func (b *binder) bindCoordinates() (err error) {

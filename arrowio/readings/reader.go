@@ -60,7 +60,7 @@ func (r *Reader) Read(ctx context.Context, split Split, yield func(*Batch) error
 			tally, err = s.finish()
 		}
 		if stopped != nil {
-			return nil
+			return errEnough // replaced below, and so never blamed on the file
 		}
 		return src.blameIn(f, split.Part, err)
 	})

@@ -30,17 +30,27 @@ func (o Options) Validate() error {
 	return err
 }
 
+// ParseZone returns the zone that Options.TimeZone names, which is UTC for "".
+func ParseZone(name string) (*time.Location, error) {
+	zone, ok := parse.Zone(name)
+	if !ok {
+		return nil, fault("give a name such as Europe/Berlin or an offset such as +01:00", "--time-zone %q is unknown", name)
+	}
+	return zone, nil
+}
+
 func newSettings(o Options) (*settings, error) {
 	s := &settings{Options: o}
 	s.SplitBytes = cmp.Or(max(o.SplitBytes, 0), 32<<20)
-	var knownZone bool
-	s.zone, knownZone = parse.Zone(o.TimeZone)
+	zone, err := ParseZone(o.TimeZone)
+	if err != nil {
+		return nil, err
+	}
+	s.zone = zone
 	_, knownUnit := parse.ScaleOf(o.TimeUnit)
 	switch {
 	case o.X+o.Y != "" && o.Lon+o.Lat != "":
 		return nil, fault("give --x and --y for metres, or --lon and --lat for degrees", "both kinds of coordinate are named")
-	case !knownZone:
-		return nil, fault("give a name such as Europe/Berlin or an offset such as +01:00", "--time-zone %q is unknown", o.TimeZone)
 	case !slices.Contains([]parse.Order{"", parse.DMY, parse.MDY, parse.YMD}, parse.Order(o.DateOrder)):
 		return nil, fault("give dmy, mdy or ymd", "--date-order %q is unknown", o.DateOrder)
 	case o.TimeUnit != "" && !knownUnit:

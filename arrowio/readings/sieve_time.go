@@ -119,7 +119,8 @@ func (s *sieve) scaledTime(i int) (int64, error) {
 	column := s.binding.Time[0]
 	c := &s.columns[column]
 	var v float64
-	switch ok := true; {
+	var ok bool
+	switch {
 	case c.Kind.IsFloat():
 		v = c.Num[i]
 	case c.Kind == cells.Integer && c.Int[i] != cells.NullInt:

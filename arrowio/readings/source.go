@@ -59,7 +59,7 @@ func blame(err error, file string) *Error {
 		e.File = cmp.Or(e.File, file)
 		return e
 	}
-	if f, ok := errors.AsType[*cells.Fault](err); ok {
+	if f, ok := errors.AsType[*cells.FileError](err); ok {
 		return &Error{File: file, Row: f.Line, Cause: f.Cause, Remedy: f.Remedy}
 	}
 	return &Error{File: file, Cause: fmt.Sprintf("it is damaged or cut short (%v)", err), Remedy: "download or write it again"}

@@ -219,20 +219,20 @@ func groupParts(rows []int64, bytes int64) []Part {
 	return parts
 }
 
-// A Fault is an error that comes with a remedy. Any other error of this package
+// A FileError is an error that comes with a remedy. Any other error of this package
 // is that of a read or a callback, or means that the file is damaged.
-type Fault struct {
+type FileError struct {
 	Line          int64 // as in Block.Lines, or 0
 	Cause, Remedy string
 }
 
-func (f *Fault) Error() string { return f.Cause }
+func (f *FileError) Error() string { return f.Cause }
 
 func tooManyColumns(n int) error {
 	if n <= MaxColumns {
 		return nil
 	}
-	return &Fault{
+	return &FileError{
 		Cause:  fmt.Sprintf("it has %d columns, and the limit is %d", n, MaxColumns),
 		Remedy: "give one reading a row, or split the file",
 	}

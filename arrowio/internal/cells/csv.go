@@ -199,7 +199,7 @@ func (b *Block) add(row []string, want []int, line int64) {
 var errLongLine = errors.New("long line")
 
 func longLine(line int64) error {
-	return &Fault{
+	return &FileError{
 		Line:   line,
 		Cause:  fmt.Sprintf("the row is longer than the limit of %d MiB", MaxLine>>20),
 		Remedy: "check that the file is a table and that every quote is closed",
@@ -209,7 +209,7 @@ func longLine(line int64) error {
 // rowFault explains why the row at or after line could not be read.
 func (t *csvTable) rowFault(err error, row []string, line, skipped int64) error {
 	if parsing, ok := errors.AsType[*csv.ParseError](err); ok {
-		return &Fault{
+		return &FileError{
 			Line:   skipped + int64(parsing.StartLine),
 			Cause:  "a quote is out of place or not closed",
 			Remedy: `put a cell that holds a quote in quotes, and double the inner one ("5"" pipe")`,
@@ -221,10 +221,10 @@ func (t *csvTable) rowFault(err error, row []string, line, skipped int64) error 
 	case err != nil:
 		return err
 	case len(row) > n:
-		return &Fault{line, fmt.Sprintf("the row has %d cells and the header %d", len(row), n),
+		return &FileError{line, fmt.Sprintf("the row has %d cells and the header %d", len(row), n),
 			"name every column, and put quotes round cells that hold the separator, such as decimal commas"}
 	default:
-		return &Fault{line, fmt.Sprintf("the row (%.40q) has %d cells and the header %d", row[0], len(row), n),
+		return &FileError{line, fmt.Sprintf("the row (%.40q) has %d cells and the header %d", row[0], len(row), n),
 			"complete or remove it, and check that the file is not cut short"}
 	}
 }

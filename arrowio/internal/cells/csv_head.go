@@ -35,7 +35,7 @@ func (e *Entry) Head(r io.ReaderAt) (*Head, error) {
 	}
 	h := &Head{text: text.Bytes()}
 	if bytes.IndexByte(h.text[:min(len(h.text), 1024)], 0) >= 0 {
-		return nil, &Fault{Cause: "it is not text, Parquet or Arrow", Remedy: "save it as CSV in UTF-8"}
+		return nil, &FileError{Cause: "it is not text, Parquet or Arrow", Remedy: "save it as CSV in UTF-8"}
 	}
 	if h.cr = bytes.IndexByte(bytes.TrimSuffix(h.text, []byte("\n")), '\n') < 0 && !bytes.HasSuffix(h.text, []byte("\r\n")); h.cr {
 		h.text = bytes.ReplaceAll(h.text, []byte("\r"), []byte("\n"))

@@ -64,10 +64,10 @@ func Entries(r io.ReaderAt, size int64, choose func(members []string) []string) 
 	var names []string
 	for _, f := range archive.File {
 		if f.Name == "[Content_Types].xml" || f.Name == "mimetype" {
-			return nil, &Fault{Cause: "it is a spreadsheet or a document", Remedy: "save the sheet as CSV"}
+			return nil, &FileError{Cause: "it is a spreadsheet or a document", Remedy: "save the sheet as CSV"}
 		}
 		if files[f.Name] != nil {
-			return nil, &Fault{Cause: fmt.Sprintf("it has two members named %q", f.Name), Remedy: "unzip it first"}
+			return nil, &FileError{Cause: fmt.Sprintf("it has two members named %q", f.Name), Remedy: "unzip it first"}
 		}
 		files[f.Name], names = f, append(names, f.Name)
 	}
@@ -84,7 +84,7 @@ func Entries(r io.ReaderAt, size int64, choose func(members []string) []string) 
 		entries = append(entries, e)
 	}
 	if len(entries) == 0 {
-		return nil, &Fault{Cause: "the archive holds no CSV, Parquet or Arrow file", Remedy: "unzip it and name the file to read"}
+		return nil, &FileError{Cause: "the archive holds no CSV, Parquet or Arrow file", Remedy: "unzip it and name the file to read"}
 	}
 	return entries, nil
 }
@@ -94,7 +94,7 @@ func zipEntry(f *zip.File) (Entry, error) {
 	e := Entry{Member: f.Name, Offset: offset, Length: int64(f.CompressedSize64)}
 	switch encrypted := f.Flags&1 != 0; {
 	case encrypted || f.Method != zip.Store && f.Method != zip.Deflate:
-		return e, &Fault{Cause: fmt.Sprintf("member %q is encrypted, or not compressed by deflate", f.Name), Remedy: "unzip it first"}
+		return e, &FileError{Cause: fmt.Sprintf("member %q is encrypted, or not compressed by deflate", f.Name), Remedy: "unzip it first"}
 	case f.UncompressedSize64 > uint64(e.growthLimit()):
 		return e, e.tooLarge()
 	case f.Method == zip.Deflate:
@@ -106,7 +106,7 @@ func zipEntry(f *zip.File) (Entry, error) {
 func (e *Entry) growthLimit() int64 { return max(freeGrowth, MaxRatio*e.Length) }
 
 func (e *Entry) tooLarge() error {
-	return &Fault{
+	return &FileError{
 		Cause:  fmt.Sprintf("it decompresses to over %d times its size, which is the limit", MaxRatio),
 		Remedy: "decompress it first if it is genuine",
 	}
@@ -143,7 +143,7 @@ func (e *Entry) Identify(r io.ReaderAt) error {
 	}
 	switch magic := string(b); {
 	case magic == "":
-		return &Fault{Cause: "it is empty", Remedy: "export it again, or leave it out"}
+		return &FileError{Cause: "it is empty", Remedy: "export it again, or leave it out"}
 	case strings.HasPrefix(magic, "\x1f\x8b") && !e.Gzip:
 		e.Gzip = true
 		return e.Identify(r)
@@ -156,7 +156,7 @@ func (e *Entry) Identify(r io.ReaderAt) error {
 	default:
 		for _, f := range foreignFormats {
 			if strings.HasPrefix(magic, f.magic) {
-				return &Fault{Cause: "it is " + f.name + ", not CSV, Parquet or Arrow", Remedy: f.remedy}
+				return &FileError{Cause: "it is " + f.name + ", not CSV, Parquet or Arrow", Remedy: f.remedy}
 			}
 		}
 		e.Format = CSV
@@ -218,7 +218,7 @@ func (e *Entry) Open(r io.ReaderAt, d *Dialect) (Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		b, err := io.ReadAll(&limitedReader{in, MaxInMemory, &Fault{
+		b, err := io.ReadAll(&limitedReader{in, MaxInMemory, &FileError{
 			Cause:  fmt.Sprintf("it is %s of over %d MiB inside gzip or zip", e.Format, MaxInMemory>>20),
 			Remedy: decompressIt,
 		}})

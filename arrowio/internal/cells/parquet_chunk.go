@@ -112,7 +112,7 @@ func cutPrefixed(data []byte) (head, rest []byte) {
 }
 
 func unknownEncoding(e parquet.Encoding) error {
-	return &Fault{Cause: fmt.Sprintf("it is damaged, or uses Parquet encoding %d in a way that is not supported", e), Remedy: "write it again with default settings"}
+	return &FileError{Cause: fmt.Sprintf("it is damaged, or uses Parquet encoding %d in a way that is not supported", e), Remedy: "write it again with default settings"}
 }
 
 // decode sets out to n values.

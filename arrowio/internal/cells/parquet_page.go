@@ -136,7 +136,7 @@ func (r *pageReader) next() (h pageHeader, levels, data []byte, err error) {
 		return h, nil, nil, errors.New("a page header contradicts the footer")
 	}
 	if h.plainSize > maxPageBytes || h.values > maxPageValues {
-		return h, nil, nil, &Fault{
+		return h, nil, nil, &FileError{
 			Cause:  "a page is damaged, or over the limit of 1 GiB or 2^26 values",
 			Remedy: "write the file again, with row groups of about a million rows",
 		}
@@ -194,7 +194,7 @@ func (c codec) decompress(dst, src []byte) ([]byte, error) {
 		_, err = out.ReadFrom(io.LimitReader(library.NewReader(bytes.NewReader(src)), int64(len(dst))+1))
 		return out.Bytes(), err
 	default:
-		return nil, &Fault{
+		return nil, &FileError{
 			Cause:  "it is compressed by LZO or Hadoop's LZ4, which are not supported",
 			Remedy: "write it again with zstd or snappy",
 		}

@@ -56,7 +56,7 @@ func (c Calendar) Parse(s string) (int64, error) {
 // Localise returns the time at which the zone's clocks showed wall. Of the two
 // such times in the hour that autumn repeats, it returns the first.
 func (c Calendar) Localise(wall int64) (int64, error) {
-	if c.Zone == nil {
+	if c.Zone == nil || c.Zone == time.UTC {
 		return wall, nil
 	}
 	offsetAt := func(t int64) int64 {

@@ -6,12 +6,12 @@ import (
 	_ "time/tzdata" // every worker knows every zone, whatever its image holds
 )
 
-// Zone returns the zone with a name such as Europe/Berlin, +01:00 or UTC+1. It
-// returns nil for UTC, and for the empty name.
+// Zone returns the zone with a name such as Europe/Berlin, +01:00 or UTC+1. The
+// empty name is UTC.
 func Zone(name string) (zone *time.Location, ok bool) {
 	rest := strings.TrimPrefix(strings.ToUpper(name), "UTC")
 	if rest == "" {
-		return nil, true
+		return time.UTC, true
 	}
 	if d, ok := offset(rest); ok {
 		return time.FixedZone(name, int(d/time.Second)), true
