@@ -65,6 +65,12 @@ func (b *batch) add(f *filter, t int, s smoothed) {
 	if f.series.NoSD {
 		return
 	}
+	if s.repeat && slot > 0 {
+		for at := slot; at < len(b.changes.Data); at += b.changes.Stride {
+			b.changes.Data[at] = b.changes.Data[at-1]
+		}
+		return
+	}
 	defer f.mem.release(f.mem.top)
 	cross := f.mem.clone(s.filtered.View(0, 0, n, f.size()))
 	for j := 1; j < len(f.processes); j++ {

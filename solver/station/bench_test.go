@@ -74,6 +74,7 @@ func BenchmarkSolve(b *testing.B) {
 		network
 	}{
 		{"series", network{110, 1461, 1.5e-4, 150, 90, 5, 1461, 1}},
+		{"complete", network{110, 1461, 0, 1, 90, 5, 1461, 1}},
 		{"flickering", network{110, 1461, 0.02, 2, 90, 5, 1461, 1}},
 		{"year", network{110, 400, 1.5e-4, 150, 90, 406, 365, 1}},
 		{"patchy", network{110, 400, 0.02, 2, 90, 406, 365, 1}},

@@ -70,8 +70,14 @@ func (r *series) read(t int, d *design, storage []float64) dense.Matrix {
 	return values
 }
 
-func (d *design) equal(other *design) bool {
-	return slices.Equal(d.sites, other.sites) && slices.Equal(d.noise, other.noise) && slices.Equal(d.gains, other.gains)
+// repeats reports whether step t has the lag and the design of the step before.
+func (r *series) repeats(t int) bool {
+	if t < 2 || r.Steps[t].Time-r.Steps[t-1].Time != r.Steps[t-1].Time-r.Steps[t-2].Time {
+		return false
+	}
+	from, middle, to := r.start[t-1], r.start[t], r.start[t+1]
+	return slices.Equal(r.Steps[t].Gains, r.Steps[t-1].Gains) && slices.Equal(r.Noise[from:middle], r.Noise[middle:to]) &&
+		slices.EqualFunc(r.Readings[from:middle], r.Readings[middle:to], func(a, b problem.Pair) bool { return a.Place == b.Place })
 }
 
 // runs calls visit for each stretch of neighbouring sites that were read, once for each process: entries at to

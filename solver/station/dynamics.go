@@ -17,7 +17,7 @@ type dynamics struct {
 	fresh dense.Matrix
 }
 
-// mixing gives each part as a sum of terms.
+// mixing gives each part as a sum of terms, of which the first is the part itself.
 type mixing [][]term
 
 // term is a multiple of a part.
@@ -55,9 +55,7 @@ func (d *dynamics) stationary(p dense.Matrix) {
 				continue
 			}
 			weight := own.kernel.Stationary()[d.entry[a]*own.kernel.Dim()+d.entry[b]]
-			for i := range m {
-				dense.Axpy(weight, own.covariance.Row(i), p.Row(a*m + i)[b*m:][:m])
-			}
+			addScaled(weight, own.covariance, p.View(a*m, b*m, m, m))
 		}
 	}
 }
@@ -72,7 +70,8 @@ func (d *dynamics) setLag(lag float64) {
 		kernel := d.processes[j].kernel
 		dim, move, steady := kernel.Dim(), kernel.Transition(lag), kernel.Stationary()
 		d.forward[a], d.backward[a] = d.forward[a][:0], d.backward[a][:0]
-		for b := range d.owner {
+		for after := range d.owner {
+			b := (a + after) % len(d.owner)
 			if d.owner[b] != j {
 				continue
 			}
@@ -92,48 +91,62 @@ func significant(weight float64) float64 {
 	return weight
 }
 
-// apply sets each row of dst to the mixing of that row of src.
-func (x mixing) apply(dst, src dense.Matrix, m int) {
-	for i := range dst.Rows {
-		to, from := dst.Row(i), src.Row(i)
+// apply replaces each row of a with its mixing. Parts have length m, and spare is as long as a row.
+func (x mixing) apply(a dense.Matrix, m int, spare []float64) {
+	for i := range a.Rows {
+		x.mix(1, a.Row(i), m, spare)
+	}
+}
+
+// mix replaces v with alpha times its mixing.
+func (x mixing) mix(alpha float64, v []float64, m int, spare []float64) {
+	for a, terms := range x {
+		if len(terms) > 1 {
+			copy(spare[a*m:][:m], v[a*m:])
+		}
+	}
+	for a, terms := range x {
+		out := v[a*m:][:m]
+		dense.Scale(alpha*terms[0].weight, out)
+		for _, t := range terms[1:] {
+			dense.Axpy(alpha*t.weight, spare[t.part*m:][:m], out)
+		}
+	}
+}
+
+// sandwich replaces p with X p X'.
+func (x mixing) sandwich(p dense.Matrix, m int, mem *arena) {
+	defer mem.release(mem.top)
+	old, spare := mem.matrix(len(x), p.Cols), mem.vector(p.Cols)
+	for i := range m {
 		for a, terms := range x {
-			out := to[a*m:][:m]
-			clear(out)
-			for _, t := range terms {
-				dense.Axpy(t.weight, from[t.part*m:][:m], out)
+			if len(terms) > 1 {
+				x.mix(1, p.Row(a*m+i), m, spare)
+				copy(old.Row(a), p.Row(a*m+i))
+			}
+		}
+		for a, terms := range x {
+			row := p.Row(a*m + i)
+			if len(terms) == 1 {
+				x.mix(terms[0].weight, row, m, spare)
+				continue
+			}
+			dense.Scale(terms[0].weight, row)
+			for _, t := range terms[1:] {
+				dense.Axpy(t.weight, old.Row(t.part), row)
 			}
 		}
 	}
 }
 
-// sandwich sets dst to X src X'.
-func (x mixing) sandwich(dst, src dense.Matrix, m int) {
-	for a, left := range x {
-		for i := range m {
-			to := dst.Row(a*m + i)
-			clear(to)
-			for _, l := range left {
-				from := src.Row(l.part*m + i)
-				for b, right := range x {
-					for _, r := range right {
-						dense.Axpy(l.weight*r.weight, from[r.part*m:][:m], to[b*m:][:m])
-					}
-				}
-			}
-		}
-	}
-}
-
-// predict sets dst to the covariance one lag after src.
-func (d *dynamics) predict(dst, src dense.Matrix) {
+// predict moves the covariance p on by the lag.
+func (d *dynamics) predict(p dense.Matrix, mem *arena) {
 	m := d.sites
-	d.forward.sandwich(dst, src, m)
+	d.forward.sandwich(p, m, mem)
 	for a, terms := range d.forward {
-		c := d.processes[d.owner[a]].covariance
 		for _, t := range terms {
-			weight := d.fresh.At(a, t.part)
-			for i := range m {
-				dense.Axpy(weight, c.Row(i), dst.Row(a*m + i)[t.part*m:][:m])
+			if weight := d.fresh.At(a, t.part); weight != 0 {
+				addScaled(weight, d.processes[d.owner[a]].covariance, p.View(a*m, t.part*m, m, m))
 			}
 		}
 	}

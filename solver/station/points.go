@@ -119,33 +119,31 @@ func (p *points) solveSmoothing(ctx context.Context) error {
 func (p *points) solveCarrying(ctx context.Context) error {
 	total, n, columns := p.out.Len(), p.size(), p.series.Values.Cols
 	means, variances := p.mem.matrix(columns, total), p.mem.vector(total)
-	cross, spare := p.mem.matrix(total, n), p.mem.matrix(total, n)
-	effects := p.mem.vector(total * p.sites)
-	now, before := p.newRecord(), p.newRecord()
+	cross, effects := p.mem.matrix(total, n), p.mem.vector(total*p.sites)
+	in, u := p.newInnovation(), p.newUpdate()
 	var numbers []int32
 	for t := range p.series.Steps {
-		now, before = before, now
-		if err := p.step(ctx, t, before.belief, now); err != nil {
+		if err := p.step(ctx, t, &in, &u, false); err != nil {
 			return err
 		}
 		carried := len(numbers)
-		p.forward.apply(spare.View(0, 0, carried, n), cross, p.sites)
-		cross, spare = spare, cross
-		if read := len(now.design.sites); read > 0 && carried > 0 {
-			old, effect := cross.View(0, 0, carried, n), dense.Over(carried, read, effects)
+		old := cross.View(0, 0, carried, n)
+		p.forward.apply(old, p.sites, p.spare)
+		if read := len(in.design.sites); read > 0 && carried > 0 {
+			effect := dense.Over(carried, read, effects)
 			effect.Zero()
-			now.design.gatherCols(1, old, effect)
-			dense.Trsm(dense.Right, dense.T, now.root, effect)
-			dense.Gemm(dense.N, dense.T, 1, now.surprise, effect, 1, means.View(0, 0, columns, carried))
+			in.design.gatherCols(1, old, effect)
+			dense.Trsm(dense.Right, dense.T, u.root, effect)
+			dense.Gemm(dense.N, dense.T, 1, in.surprise, effect, 1, means.View(0, 0, columns, carried))
 			for i := range carried {
 				variances[i] -= dense.Dot(effect.Row(i), effect.Row(i))
 			}
 			if t+1 < len(p.series.Steps) {
-				dense.Gemm(dense.N, dense.N, -1, effect, now.gain, 1, old)
+				dense.Gemm(dense.N, dense.N, -1, effect, u.gain, 1, old)
 			}
 		}
 		if offset, index := p.at(t); len(index) > 0 {
-			p.project(index, now.belief, means.View(0, carried, columns, len(index)), variances[carried:][:len(index)], cross.View(carried, 0, len(index), n))
+			p.project(index, p.now, means.View(0, carried, columns, len(index)), variances[carried:][:len(index)], cross.View(carried, 0, len(index), n))
 			for _, i := range index {
 				numbers = append(numbers, int32(offset)+i)
 			}

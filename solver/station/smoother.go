@@ -3,6 +3,8 @@ package station
 import (
 	"context"
 	"math"
+	"slices"
+	"sort"
 
 	"github.com/tilekrige/tilekrige/solver/dense"
 )
@@ -16,139 +18,164 @@ type smoothed struct {
 	mean, filtered dense.Matrix
 	// adjoint has no rows when it is zero, or when no variances are wanted.
 	adjoint dense.Matrix
+	// repeat is whether the covariance is that of the step visited last.
+	repeat bool
+}
+
+// record is what the smoother needs of one step of the filter. Steady steps share the covariance and the update of an
+// earlier record.
+type record struct {
+	innovation
+	mean dense.Matrix
+	*shared
+	own shared
+}
+
+type shared struct {
+	update
+	covariance dense.Matrix
+}
+
+// recordLength returns how many numbers a record holds.
+func recordLength(sites, state, columns float64) float64 {
+	return (state+sites)*(state+columns) + sites*sites
 }
 
 // segmentLength returns how many steps' records are held at once. Earlier ones are made again from checkpoints.
 func segmentLength(steps, record float64) float64 {
-	return math.Ceil(min(steps, max(2, math.Sqrt(steps/2), recordBudget/max(1, record))))
+	return math.Ceil(min(steps, max(math.Sqrt(steps/2), recordBudget/max(1, record))))
+}
+
+// smoother runs the filter forward and the adjoint backward.
+type smoother struct {
+	*filter
+	wanted  []bool
+	records []record
+	// steady is whether the filter's covariance is held still at each step, and run how many steps follow it that are
+	// like it.
+	steady []bool
+	run    []int32
+	watch  *settler
+	// reached is the first step that the filter has not yet been to.
+	reached int
 }
 
 // smooth runs the Bryson-Frazier smoother, and calls visit at each wanted step, latest first.
 func (f *filter) smooth(ctx context.Context, wanted []bool, visit func(t int, s smoothed) error) error {
-	first, end := 0, len(wanted)
-	for !wanted[first] {
-		first++
-	}
+	first, end := slices.Index(wanted, true), len(wanted)
 	for !wanted[end-1] && f.series.start[end-1] == f.series.start[end] {
 		end--
 	}
-	length := int(segmentLength(float64(end-first), recordLength(float64(f.sites), float64(f.size()), float64(f.series.Values.Cols))))
-	records := make([]*record, max(2, length))
-	for i := range records {
-		records[i] = f.newRecord()
-	}
-	at := func(t int) *record { return records[(t+len(records))%len(records)] }
+	s := newSmoother(f, wanted[:end], end-first)
 
 	// Segments are counted from the end, so that the last, which is filtered only once, is a whole one.
-	checkpoints := map[int]belief{}
-	for t := range end {
-		before := at(t - 1).belief
-		if t > 0 && t >= first && t < end-length && (t == first || (end-t)%length == 0) {
-			checkpoints[t] = belief{f.mem.clone(before.mean), f.mem.clone(before.covariance)}
-		}
-		if err := f.step(ctx, t, before, at(t)); err != nil {
+	starts := []int{end}
+	for starts[0] > first {
+		starts = slices.Insert(starts, 0, max(first, starts[0]-len(s.records)))
+	}
+	checkpoints := make([]belief, len(starts)-2)
+	for k, from := 0, 0; k < len(starts)-1; k, from = k+1, starts[k] {
+		if err := s.advance(ctx, from, starts[k], false); err != nil {
 			return err
+		}
+		if k < len(checkpoints) {
+			checkpoints[k] = f.newBelief()
+			checkpoints[k].copyFrom(f.now)
 		}
 	}
 	back := f.newAdjoint()
-	for to := end; to > first; to -= length {
-		from := max(first, to-length)
-		for t, before := from, checkpoints[from]; t < to && to < end; t++ {
-			if err := f.step(ctx, t, before, at(t)); err != nil {
-				return err
-			}
-			before = at(t).belief
+	for k := len(starts) - 2; k >= 0; k-- {
+		if k < len(checkpoints) {
+			f.now.copyFrom(checkpoints[k])
 		}
-		for t := to - 1; t >= from; t-- {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if wanted[t] {
-				if err := visit(t, back.smoothed(at(t))); err != nil {
-					return err
-				}
-			}
-			if t > first {
-				back.absorb(at(t))
-				back.retreat(t)
-			}
+		if err := s.advance(ctx, starts[k], starts[k+1], true); err != nil {
+			return err
+		}
+		if err := s.retreat(ctx, back, starts[k], starts[k+1], k == 0, visit); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// adjoint sums up what the readings after a step say of its state: the gradient and the negated Hessian of their log
-// likelihood at the filter's mean.
-type adjoint struct {
-	*filter
-	gradient, spareGradient dense.Matrix
-	hessian, spareHessian   dense.Matrix
-	// informed is whether the Hessian is kept and has had any reading.
-	informed bool
-}
-
-func (f *filter) newAdjoint() *adjoint {
-	columns, n := f.series.Values.Cols, f.size()
-	a := &adjoint{filter: f, gradient: f.mem.zeros(columns, n), spareGradient: f.mem.matrix(columns, n)}
-	if !f.series.NoSD {
-		a.hessian, a.spareHessian = f.mem.zeros(n, n), f.mem.matrix(n, n)
+func newSmoother(f *filter, wanted []bool, smoothed int) *smoother {
+	s := &smoother{filter: f, wanted: wanted, steady: make([]bool, len(wanted)), run: make([]int32, len(wanted)), watch: f.newSettler()}
+	for t := len(wanted) - 1; t > 0; t-- {
+		if f.series.repeats(t) {
+			s.run[t-1] = s.run[t] + 1
+		}
 	}
-	return a
-}
-
-// smoothed is valid until the adjoint next changes.
-func (a *adjoint) smoothed(r *record) smoothed {
-	s := smoothed{mean: a.spareGradient, filtered: r.covariance}
-	s.mean.CopyFrom(r.mean)
-	dense.Gemm(dense.N, dense.N, 1, a.gradient, r.covariance, 1, s.mean)
-	if a.informed {
-		s.adjoint = a.hessian
+	s.records = make([]record, int(segmentLength(float64(smoothed), recordLength(float64(f.sites), float64(f.size()), float64(f.series.Values.Cols)))))
+	for i := range s.records {
+		b := f.newBelief()
+		s.records[i] = record{innovation: f.newInnovation(), mean: b.mean, own: shared{f.newUpdate(), b.covariance}}
 	}
 	return s
 }
 
-// absorb takes in the readings of a step, and spoils its record.
-func (a *adjoint) absorb(r *record) {
-	d := &r.design
-	if len(d.sites) == 0 {
-		return
+// advance filters the steps from to to, and if keep, makes their records.
+func (s *smoother) advance(ctx context.Context, from, to int, keep bool) error {
+	r := &s.records[0]
+	var last *shared
+	for t := from; t < to; t++ {
+		if keep {
+			r = &s.records[t-from]
+		}
+		steady := s.steady[t] && t > from
+		if !steady {
+			last = &r.own
+		}
+		r.shared = last
+		if err := s.step(ctx, t, &r.innovation, &r.update, steady); err != nil {
+			return err
+		}
+		if keep {
+			r.mean.CopyFrom(s.now.mean)
+			if !steady && (s.wanted[t] || s.run[t] > 0 || s.steady[t]) {
+				r.covariance.CopyFrom(s.now.covariance)
+			}
+		}
+		if t == s.reached {
+			s.watchForward(t)
+		}
 	}
-	dense.Gemm(dense.N, dense.T, -1, a.gradient, r.gain, 1, r.surprise)
-	dense.Trsm(dense.Right, dense.N, r.root, r.surprise)
-	d.scatterCols(1, r.surprise, a.gradient)
-	if a.series.NoSD {
-		return
-	}
-
-	// With K = L^-T G and M = K B, the Hessian B becomes B - M'H - H'(M - Z H), where Z = (L L')^-1 + M K'.
-	defer a.mem.release(a.mem.top)
-	k, z, m := r.gain, r.root, a.mem.matrix(len(d.sites), a.size())
-	if a.informed {
-		dense.Trsm(dense.Left, dense.T, r.root, k)
-		dense.Gemm(dense.N, dense.N, 1, k, a.hessian, 0, m)
-		dense.Potri(z)
-		dense.GemmLower(dense.N, dense.T, 1, m, k, 1, z)
-		d.scatterRows(-1, m, a.hessian)
-		a.spareHessian.TransposeFrom(a.hessian)
-		a.hessian, a.spareHessian = a.spareHessian, a.hessian
-	} else {
-		m.Zero()
-		dense.Potri(z)
-	}
-	z.Symmetrize()
-	d.scatterCols(-1, z, m)
-	d.scatterRows(-1, m, a.hessian)
-	a.hessian.Symmetrize()
-	a.informed = true
+	return nil
 }
 
-// retreat moves from step t to the step before.
-func (a *adjoint) retreat(t int) {
-	a.moveTo(t)
-	a.backward.apply(a.spareGradient, a.gradient, a.sites)
-	a.gradient, a.spareGradient = a.spareGradient, a.gradient
-	if a.informed {
-		a.backward.sandwich(a.spareHessian, a.hessian, a.sites)
-		a.hessian, a.spareHessian = a.spareHessian, a.hessian
+// watchForward decides, on the filter's first visit to step t, whether the rest of its run is steady.
+func (s *smoother) watchForward(t int) {
+	s.reached++
+	left := int(s.run[t])
+	if left == 0 {
+		s.watch.age = 0
+	} else if !s.steady[t] && s.watch.settled(left, s.now.covariance) {
+		for i := range left {
+			s.steady[t+1+i] = true
+		}
 	}
+}
+
+// retreat takes the adjoint back through the recorded steps from to to. If last, nothing is wanted before them.
+func (s *smoother) retreat(ctx context.Context, a *adjoint, from, to int, last bool, visit func(int, smoothed) error) error {
+	for t := to - 1; t >= from; t-- {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		r := &s.records[t-from]
+		if !s.steady[t] {
+			a.still, a.watch.age = false, 0
+		} else if a.informed && !a.still {
+			left := t - sort.Search(t, func(u int) bool { return s.steady[u] && u+int(s.run[u]) >= t })
+			a.still = a.watch.settled(left, r.covariance, a.hessian, r.covariance)
+		}
+		if s.wanted[t] {
+			if err := visit(t, a.smoothed(r)); err != nil {
+				return err
+			}
+		}
+		if t > from || !last {
+			a.retreat(t, r)
+		}
+	}
+	return nil
 }

@@ -51,7 +51,7 @@ func solve(ctx context.Context, p *problem.Problem, out *output, way route) erro
 	if err != nil {
 		return err
 	}
-	f := &filter{newDynamics(s), newSeries(p, s), mem}
+	f := newFilter(p, s, mem)
 	switch way {
 	case byCarrying:
 		return newPoints(f, out).solveCarrying(ctx)

@@ -151,3 +151,19 @@ func TestCheckpointsChangeNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestSettledFilterStaysWithinTolerance(t *testing.T) {
+	for _, days := range []partition.Duration{0, 5, 60, partition.Forever} {
+		for name, way := range map[string]route{"smoothing": bySmoothing, "maps": byMaps} {
+			p := network{30, 2500, 2e-5, 200, 10, 3, 2500, 1}.problem(t, 3)
+			p.Model.Processes[1].TimeScale = days * 86400
+			got := collect(t, p, way)
+			p.Tolerance = 0
+			mean, sd := collect(t, p, way).GapInSDs(got)
+			t.Logf("time scale %v, %s: %.2g %.2g", days*86400, name, mean, sd)
+			if !(mean < 0.01 && sd < 0.01) || (days == 60 && mean == 0) {
+				t.Errorf("time scale %v, %s: means are off by %g sd and sds by %g", days*86400, name, mean, sd)
+			}
+		}
+	}
+}
