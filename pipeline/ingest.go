@@ -15,8 +15,9 @@ import (
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
 
-// ingestBytes is how much of the input small splits are gathered up to, to make one task.
-const ingestBytes = 24 << 20
+// ingestBytes is how much of the input small splits are gathered up to, to make one task. As compressed
+// Parquet that can be a few million rows.
+const ingestBytes = 4 << 20
 
 // ingestBrief has a user's files read into chunks. A task reads a run of splits.
 type ingestBrief struct {

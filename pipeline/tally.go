@@ -21,7 +21,7 @@ import (
 // row, a hash of its place and time and a hash of all of it, in buckets by the first. A tally task counts the distinct
 // keys of one bucket. The solvers drop copies themselves, by comparing rows.
 const (
-	bucketBytes = 32 << 20 // of input
+	bucketBytes = 8 << 20 // of input, which may be compressed to a byte or two a row
 	maxBuckets  = 1024
 )
 
