@@ -85,11 +85,11 @@ func BenchmarkSolve(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			p := c.problem(b, 1)
 			for b.Loop() {
-				if err := Solve(b.Context(), p, func(int, []int32, [][]float64, []float64) {}); err != nil {
+				if err := Solve(b.Context(), p, discard); err != nil {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(1e9*Cost(shapeOf(p, newOutput(p, nil).wanted).Size).Seconds, "predicted-ns/op")
+			b.ReportMetric(1e9*Cost(sizeOf(p)).Seconds, "predicted-ns/op")
 		})
 	}
 }

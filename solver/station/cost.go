@@ -10,8 +10,8 @@ import (
 
 // Seconds on one core with AVX-512.
 const (
-	perFlop    = 1 / 70e9 // in dense products
-	perElement = 0.35e-9  // in a pass over a matrix
+	perFlop    = 1 / 105e9 // in dense products
+	perElement = 0.2e-9    // in a pass over a matrix
 )
 
 // carriedBudget is the most numbers that carrying targets may hold.
@@ -97,9 +97,20 @@ func (s shape) spaceCost() problem.Cost {
 		}
 		// A separator is order nodes thick, so the factor grows as its square and the work as its cube.
 		order, side := float64(own.Order), float64(min(columns, rows))
-		entries := nodes * order * order * 3.5 * math.Log2(side+2)
-		c.Seconds += nodes*order*0.8e-6 + 3*nodes*side*order*order*order*20*perFlop + 4*entries*m*2*perFlop
-		c.Bytes += 12*entries + nodes*(8*solveWidth+500+350*order*order) + 8*m*(m+min(nodes, 4*s.TargetPlaces))
+		if own.Anisotropy.Ratio > 1 {
+			order *= 1.15 // for the ties along the diagonals
+		}
+		entries := nodes * order * order * 2.5 * math.Log2(side+2)
+		factor := nodes * (0.15e-6*order + 25*side*order*order*order*perFlop)
+		c.Seconds += nodes*(0.1e-6+0.2e-6*order) + factor
+		c.Bytes += 10*entries + nodes*(300+200*order*order) + 8*m*m
+		if all := m + s.TargetPlaces; fewPlaces(s.TargetPlaces, nodes) {
+			c.Seconds += 4 * side * order * all * (all + side*order) * perFlop
+			c.Bytes += 8*all*(all+s.TargetPlaces+8*side*order) + 200*all
+		} else {
+			c.Seconds += 2*factor + m*(6*entries*perFlop+4*nodes*perElement)
+			c.Bytes += 8*nodes*solveWidth + 8*m*min(nodes, 4*s.TargetPlaces)
+		}
 	}
 	return c
 }
@@ -108,7 +119,7 @@ func (s shape) spaceCost() problem.Cost {
 func (s shape) routeCost(way route) problem.Cost {
 	m, n, w, p, columns := s.Sites, s.state, s.width, s.read, float64(s.Columns)
 	record := recordLength(m, n, columns)
-	filter := 2e-6 + (p*p*p+1.5*n*p*p+n*n*p+8*n*p*columns)*perFlop + 3*n*n*perElement
+	filter := 2e-6 + 60e-9*n + (p*p*p+1.5*n*p*p+n*n*p+8*n*p*columns)*perFlop + 3*n*n*perElement
 	weights := 3*w*m*perFlop + 8*w*perElement
 	sd := 1.0
 	if s.NoSD {
@@ -130,9 +141,14 @@ func (s shape) routeCost(way route) problem.Cost {
 	}
 
 	segment := segmentLength(s.smoothed, record)
-	back := 8*n*(n+p)*columns*perFlop + sd*((2*n*n*p+2.5*n*p*p+2*p*p*p)*perFlop+4*n*n*perElement)
+	// Where nothing is missing, covariances typically settle within a few hundred steps.
+	moving := 1.0
+	if s.Readings >= s.Steps*s.Sites {
+		moving = min(1, 0.1+250/s.Steps)
+	}
+	back := 1e-6 + 60e-9*n + 8*n*(n+p)*columns*perFlop + sd*((2*n*n*p+2.5*n*p*p+2*p*p*p)*perFlop+4*n*n*perElement)
 	c := problem.Cost{
-		Seconds: (s.Steps+s.smoothed-segment)*filter + (s.smoothed-1)*back,
+		Seconds: moving * ((s.Steps+s.smoothed-segment)*filter + (s.smoothed-1)*back),
 		Bytes:   8 * ((segment+2)*record + (s.smoothed/max(1, segment)+3)*n*(n+columns)),
 	}
 	if way == bySmoothing {
@@ -145,7 +161,7 @@ func (s shape) routeCost(way route) problem.Cost {
 	basis := s.basisShare()
 	place := 100e-9 + basis*(weights+sd*2*w*w*perFlop) + sd*min(1, steps-1)*(4*w+4*w*w/min(blockPlaces/2, max(1, s.TargetPlaces)))*perElement
 	row := columns*(1e-9+2*w*basis*perFlop) + sd*min(1, steps-1)*5e-9
-	c.Seconds += sd*s.TargetSteps*((2*w*n*n+w*w*n)*perFlop+8*w*w*perElement) + s.TargetPlaces*(batches*place+s.TargetSteps*row)
+	c.Seconds += sd*moving*s.TargetSteps*((2*w*n*n+w*w*n)*perFlop+8*w*w*perElement) + s.TargetPlaces*(batches*place+s.TargetSteps*row)
 	c.Bytes += 8 * (steps*columns*w + blockPlaces*(3*w+2*steps*(columns+1)+blockPlaces+termSlab) + sd*(min(s.TargetSteps, 2*steps)*w*(w+1)/2+4*w*w+3*w*n))
 	return c
 }
@@ -155,7 +171,8 @@ func (s shape) basisShare() float64 {
 	nodes := 0.0
 	for k, own := range s.Model.Scales {
 		if held(s.Model, k) {
-			cells := s.Fine.Width() * s.Fine.Height() / (own.Lattice.DX * own.Lattice.DY)
+			// The targets are taken to cover half of the fine box.
+			cells := s.Fine.Width() * s.Fine.Height() / 2 / (own.Lattice.DX * own.Lattice.DY)
 			side := 2 + math.Sqrt(cells*min(1, blockPlaces/2/max(1, s.TargetPlaces)))
 			nodes += side * side
 		}
