@@ -28,15 +28,15 @@ func newCut(origin, step, low, high, overlap float64, ring bool) cut {
 }
 
 // start returns the cell at which piece i takes over from the one before.
-func (c cut) start(i int) float64 {
+func (c *cut) start(i int) float64 {
 	if i == c.pieces {
 		return c.cells
 	}
-	return math.Round(float64(i) * c.cells / float64(c.pieces))
+	return math.RoundToEven(float64(i) * c.cells / float64(c.pieces))
 }
 
 // span returns the coordinates that piece i covers, overlaps included. All spans are equally long.
-func (c cut) span(i int) (low, high float64) {
+func (c *cut) span(i int) (low, high float64) {
 	if c.pieces == 1 {
 		return c.origin, c.origin + c.step
 	}
@@ -50,7 +50,7 @@ type part struct {
 }
 
 // parts returns the one or two pieces that hold v. The squares of their weights sum to one.
-func (c cut) parts(v float64) (parts [2]part, count int) {
+func (c *cut) parts(v float64) (parts [2]part, count int) {
 	if c.pieces == 1 {
 		return [2]part{{weight: 1}}, 1
 	}

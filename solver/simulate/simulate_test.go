@@ -135,10 +135,11 @@ func TestWholeSphereIsAlikeEverywhere(t *testing.T) {
 			Processes: []model.Process{{SD: []float64{1}}},
 		}
 		f := newField(t, m, partition.Box{MinX: -180, MinY: -90, MaxX: 180, MaxY: 90}, 1)
-		// Each pair is two cells apart: across the dateline, over a pole, and in the open.
+		// Each pair is two cells apart: across the dateline or at a pole. The Matérn correlation there is 0.732.
 		var places []partition.Point
 		for y := -50.0; y < 50; y += 4 * cell {
-			places = append(places, partition.Point{X: 180 - cell, Y: y}, partition.Point{X: cell - 180, Y: y})
+			half := cell / math.Cos(y*partition.Radians)
+			places = append(places, partition.Point{X: 180 - half, Y: y}, partition.Point{X: half - 180, Y: y})
 		}
 		places = append(places, partition.Point{X: 20, Y: 90 - cell}, partition.Point{X: -160, Y: 90 - cell}, partition.Point{Y: -90}, partition.Point{X: 77, Y: 2*cell - 90})
 		values := make([]float64, len(places))
@@ -150,7 +151,7 @@ func TestWholeSphereIsAlikeEverywhere(t *testing.T) {
 				jump, count = jump+(pair[0]-pair[1])*(pair[0]-pair[1]), count+1
 			}
 		}
-		if variance, jump = variance/count, jump/count; math.Abs(variance-1) > 0.15 || math.Abs(jump-0.6) > 0.12 {
+		if variance, jump = variance/count, jump/count; math.Abs(variance-1) > 0.15 || math.Abs(jump-2*(1-0.732)) > 0.1 {
 			t.Errorf("cells of %g degrees: variance %.3f, mean square difference %.3f", cell, variance, jump)
 		}
 	}
