@@ -43,8 +43,7 @@ func screening(m *model.Model, spacing float64) float64 {
 }
 
 // overlap chooses a region's readings. In each sector it takes as many as a band of some depth would hold at the
-// region's own density, so it reaches across gaps. The band is deeper where readings screen each other less, and far
-// deeper for the field solver, to which readings cost next to nothing.
+// region's own density, so it reaches across gaps.
 func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Overlap {
 	o := partition.Overlap{Region: sites.region, Horizon: t.horizon, Steep: kind != Field}
 	if math.IsInf(float64(t.Tile), 1) {
@@ -53,11 +52,7 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 		}
 		return o
 	}
-	screen := screening(t.model, spacing) / spacing
-	depth := min(5.5, max(3.2, 2.2*screen))
-	if kind == Field {
-		depth = min(100, max(5, 3*screen))
-	}
+	depth := t.depth(spacing, kind)
 	width, height := t.model.Space.Sides(sites.region)
 	for sector := range partition.Sectors {
 		across := math.Pi / 4 * depth
@@ -69,11 +64,36 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 		case partition.Inside - 1, partition.Inside + 1:
 			across = max(1, height/spacing)
 		}
-		empty, reach := sites.reach(sector, depth*across*t.layers, depth*spacing)
+		count := depth * across * t.layers
+		empty, reach := sites.reach(sector, count, depth*spacing)
 		o.Reach[sector] = min(reach, t.horizon)
 		o.Clear[sector] = min(empty, o.Reach[sector])
 	}
 	return o
+}
+
+// depth returns the overlap's depth in spacings. It is deeper where readings screen each other less, and far deeper for
+// the field solver, to which readings cost next to nothing. Tracks pass at different times, so one hides little of
+// what another says about the long scales.
+func (t *tiler) depth(spacing float64, kind Kind) float64 {
+	screen := screening(t.model, spacing) / spacing
+	depth := min(4, max(2, 1.3*screen))
+	if kind == Field {
+		depth = min(100, max(5, 3*screen))
+	}
+	if t.model.Layout != partition.Tracks || len(t.clock.readings) == 1 {
+		return depth
+	}
+	var logRange, total float64
+	for _, process := range t.model.Processes {
+		for k, sd := range process.SD {
+			logRange, total = logRange+sd*sd*math.Log(float64(t.model.Scales[k].Range)), total+sd*sd
+		}
+	}
+	if total == 0 {
+		return depth
+	}
+	return max(depth, 3, min(12, 0.8*math.Exp(logRange/total)/spacing))
 }
 
 // fine returns where a region's lattices keep their spacing: far enough out that the readings which weigh most are
@@ -87,7 +107,7 @@ func (t *tiler) fine(region partition.Box, spacing float64) partition.Box {
 	for _, scale := range t.model.Scales {
 		_, perY := space.Metres(0)
 		cell := scale.Lattice.DY * perY
-		own := min(max(1.5*spacing, 3*cell), 30*cell)
+		own := min(max(1.5*spacing, 3*cell, min(0.7*float64(scale.Range), 8*cell)), 30*cell)
 		if pad == 0 || own < pad {
 			pad = own
 		}

@@ -82,9 +82,17 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	windows, tiles, err := tiler.search()
+	windows, err := tiler.chooseWindows()
 	if err != nil {
 		return nil, err
+	}
+	tiles, score, err := tiler.tiles(largest(windows), false)
+	if err != nil {
+		return nil, err
+	}
+	if score >= overMemory {
+		return nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
+			math.Ceil((score/overMemory-1)*float64(r.Memory)/(1<<20)), r.Memory>>20)
 	}
 	if len(windows)*len(tiles) > MaxTasks {
 		return nil, fmt.Errorf("%d tiles in %d windows pass the limit of %d tasks: raise --tile, --window or --memory", len(tiles), len(windows), MaxTasks)
@@ -92,46 +100,35 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 	p := &Plan{Space: m.Space, Layout: m.Layout, Sites: m.Sites, NoSD: r.NoSD, Seed: r.Seed, Windows: len(windows)}
 	for _, w := range windows {
 		for _, tile := range tiles {
-			task := tiler.task(tile, w)
-			if task.Cost.Bytes > float64(r.Memory) {
-				return nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
-					math.Ceil(task.Cost.Bytes/(1<<20)), r.Memory>>20)
-			}
-			p.Tasks = append(p.Tasks, task)
+			p.Tasks = append(p.Tasks, tiler.task(tile, w))
 		}
 	}
 	return p, nil
 }
 
-// search tries ever more windows for as long as that makes the job cheaper.
-func (t *tiler) search() (windows []window, tiles []tile, err error) {
+// chooseWindows tries ever more windows for as long as that makes the job cheaper.
+func (t *tiler) chooseWindows() ([]window, error) {
 	if t.Window > 0 {
-		if windows, err = t.clock.windowsOf(t.Window); err != nil {
-			return nil, nil, err
-		}
-		tiles, _, err = t.tiles(largest(windows))
-		return windows, tiles, err
+		return t.clock.windowsOf(t.Window)
 	}
+	var windows []window
 	best := math.Inf(1)
-	for count := 1; count == 1 || count <= len(t.clock.targets)/2; count *= 2 {
+	for count := 1; count == 1 || count <= len(t.clock.targets); count *= 2 {
 		tried := t.clock.windows(count)
-		if count > 1 && best < overMemory && largest(tried).near > 0.75*largest(windows).near {
-			continue
-		}
-		cut, score, err := t.tiles(largest(tried))
+		_, score, err := t.tiles(largest(tried), true)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		// A cut in time costs the slow processes more accuracy than one in space, so it has to gain more.
 		if score *= float64(len(tried)); count > 1 {
-			score *= 1.2
+			score *= 1.3
 		}
-		if score < best || tiles == nil {
-			best, windows, tiles = score, tried, cut
+		if score < best || best >= overMemory {
+			best, windows = score, tried
 		}
-		if score < 0.2 || (score > 1.25*best && best < overMemory) {
+		if score < 0.2 || (score > 1.5*best && best < overMemory) {
 			break
 		}
 	}
-	return windows, tiles, nil
+	return windows, nil
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	// sitesPerKnot sets how smooth a time's effect is over a tile.
-	sitesPerKnot = 100
+	sitesPerKnot = 25
 	// backfits is how often the effects of sites and of times are each refitted.
 	backfits = 4
 )

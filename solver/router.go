@@ -53,12 +53,20 @@ func (r *Router) Readings(e partition.Event, dst []int32) []int32 {
 		overlap := &r.plan.Tasks[tile].Overlap
 		share := overlap.Share(probe.Gap(&overlap.Region))
 		for k, w := range r.windows {
-			if lot < share*r.shares[k] {
-				dst = append(dst, w*int32(r.tiles)+tile)
+			if task := w*int32(r.tiles) + tile; lot < share*r.shares[k] && (lot < share*farCorner || !r.cornered(task, e)) {
+				dst = append(dst, task)
 			}
 		}
 	}
 	return dst
+}
+
+// farCorner is the share kept of a grid's readings that are far in both space and time. They say little, and are many.
+const farCorner = 0.1
+
+func (r *Router) cornered(task int32, e partition.Event) bool {
+	t := &r.plan.Tasks[task]
+	return r.plan.Layout == partition.Gridded && (e.Time < t.Window.NearFrom || e.Time > t.Window.NearTo) && !r.plan.Space.Contains(t.Fine, e.Point)
 }
 
 // findWindows thins tracks reading by reading, and other layouts by whole steps.

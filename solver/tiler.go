@@ -15,10 +15,12 @@ import (
 const (
 	// taskSeconds is what a task costs before it does anything.
 	taskSeconds = 0.003
+	// freshByte is the seconds of page faults for each byte of a cost.
+	freshByte = 1.2e-9
 	// overMemory multiplies the score of a tile that does not fit, so that any tiling that does is better.
 	overMemory = 1e12
 	// maxHalvings bounds the search.
-	maxHalvings = 24
+	maxHalvings = 30
 )
 
 // tiler cuts the domain by halving, as far as that makes each part cheaper.
@@ -36,6 +38,7 @@ type tiler struct {
 	exactTargets bool
 	// perSite is the readings a site has, and perPlace the scattered targets a place has, on average.
 	perSite, perPlace float64
+	targets           float64
 	view              around
 }
 
@@ -52,6 +55,8 @@ type tile struct {
 	fine                   partition.Box
 	kind                   Kind
 	sites, places, targets float64
+	// inner is how many of the sites lie in fine.
+	inner float64
 }
 
 func newTiler(m *model.Model, r Request) (*tiler, error) {
@@ -66,9 +71,9 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	}
 	t.root.sites, t.perSite = newSample(space, places, sites), float64(r.Readings.Rows)/sites
 	if r.Grid != nil {
-		t.domain = space.Domain(r.Grid.Box())
+		t.domain, t.targets = space.Domain(r.Grid.Box()), float64(r.Grid.NX)*float64(r.Grid.NY)*float64(len(r.Times))
 	} else {
-		t.domain = space.Domain(r.At.Extent())
+		t.domain, t.targets = space.Domain(r.At.Extent()), float64(r.At.Rows)
 		places, total := r.At.Sites()
 		t.root.places, t.perPlace = newSample(space, places, total), float64(r.At.Rows)/total
 		t.exactTargets = t.root.places.weight == 1
@@ -84,7 +89,7 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	span := float64(r.Readings.MaxTime - r.Readings.MinTime)
 	moments := min(float64(len(t.clock.readings)), 1+span/float64(t.clock.step))
 	if m.Layout == partition.Tracks {
-		t.layers = min(moments, 1+span/partition.Second/fastest(m))
+		t.layers = min(moments, 1+span/partition.Second/(3*fastest(m)))
 	} else {
 		t.layers = min(3, max(1, sites*moments/events))
 	}
@@ -93,10 +98,11 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	return t, nil
 }
 
-// tiles returns the tiles for windows like w, and the score of one such window.
-func (t *tiler) tiles(w window) ([]tile, float64, error) {
+// tiles returns the tiles for windows like w, and the score of one such window. If no tiling fits, the score is that of
+// the smallest tile that does not.
+func (t *tiler) tiles(w window, probing bool) ([]tile, float64, error) {
 	if t.Tile == 0 {
-		tiles, score := t.halve(t.domain, t.root, w, 0, 0, math.Inf(1))
+		tiles, score := t.halve(t.assess(t.domain, t.root, w), w, descent{parent: math.Inf(1), probing: probing})
 		return tiles, score, nil
 	}
 	cores := t.model.Space.Cut(t.domain, float64(t.Tile), MaxTasks)
@@ -104,8 +110,13 @@ func (t *tiler) tiles(w window) ([]tile, float64, error) {
 		return nil, 0, fmt.Errorf("--tile %s makes more than %d tiles", t.Tile, MaxTasks)
 	}
 	var tiles []tile
-	total := 0.0
-	t.cover(cores, t.root, w, func(found tile, score float64) { tiles, total = append(tiles, found), total+score })
+	var total, worst float64
+	t.cover(cores, t.root, w, func(found tile, score float64) {
+		tiles, total, worst = append(tiles, found), total+score, max(worst, score)
+	})
+	if worst >= overMemory {
+		return nil, worst, nil
+	}
 	return tiles, total, nil
 }
 
@@ -115,43 +126,70 @@ func (t *tiler) cover(cores []partition.Box, s samples, w window, found func(til
 	for _, core := range cores {
 		box = partition.Plane.Union(box, core)
 	}
-	best, score, near := t.assess(box, s, w)
-	switch {
-	case score == 0:
+	switch a := t.assess(box, s, w); {
+	case a.score == 0:
 	case len(cores) == 1:
-		found(best, score)
+		found(a.tile, a.score)
 	default:
-		t.cover(cores[:len(cores)/2], near, w, found)
-		t.cover(cores[len(cores)/2:], near, w, found)
+		t.cover(cores[:len(cores)/2], a.near, w, found)
+		t.cover(cores[len(cores)/2:], a.near, w, found)
 	}
 }
 
-// halve returns the best tiling of a core. Halving can lose once and then gain, so it stops at the second loss in a row.
-func (t *tiler) halve(core partition.Box, s samples, w window, depth, losses int, parent float64) ([]tile, float64) {
-	whole, score, near := t.assess(core, s, w)
-	if score == 0 {
+// descent is what halve knows of the way to a core.
+type descent struct {
+	depth, losses int
+	parent        float64 // the score of the core that was halved
+	// probing follows only the dearer half, and counts it twice: a quick estimate of the score, without the tiles.
+	probing bool
+}
+
+// halve returns the best tiling of a core that has been assessed. Halving can lose once and then gain, so it goes on
+// until the second loss in a row, and for as long as the tile does not fit.
+func (t *tiler) halve(whole assessment, w window, d descent) ([]tile, float64) {
+	if whole.score == 0 {
 		return nil, 0
 	}
-	if losses++; score < parent/2 || (score >= overMemory && score < 0.9*parent) {
-		losses = 0
+	space := t.model.Space
+	if d.losses++; whole.score < d.parent/2 || whole.score >= overMemory || space.Capped(whole.Core) {
+		d.losses = 0
 	}
-	if score < 4*taskSeconds || depth == maxHalvings || losses > 1 {
-		return []tile{whole}, score
+	if whole.score < 4*taskSeconds || d.depth == maxHalvings || d.losses > 1 {
+		return []tile{whole.tile}, whole.score
 	}
-	first, second := t.model.Space.Halve(core)
-	tiles, sum := t.halve(first, near, w, depth+1, losses, score)
-	if sum < score {
-		more, rest := t.halve(second, near, w, depth+1, losses, score)
-		if sum+rest < 0.97*score {
-			return append(tiles, more...), sum + rest
-		}
+	d.depth, d.parent = d.depth+1, whole.score
+	low, high := space.Halve(whole.Core)
+	first, second := t.assess(low, whole.near, w), t.assess(high, whole.near, w)
+	if second.score > first.score {
+		first, second = second, first
 	}
-	return []tile{whole}, score
+	tiles, sum := t.halve(first, w, d)
+	switch {
+	case sum >= min(whole.score, overMemory):
+	case d.probing && second.score > 0:
+		sum *= 1 + second.score/first.score
+	case !d.probing:
+		more, rest := t.halve(second, w, d)
+		tiles, sum = append(tiles, more...), sum+rest
+	}
+	if min(sum, whole.score) >= overMemory {
+		return nil, min(sum, whole.score)
+	}
+	if sum >= 0.97*whole.score {
+		return []tile{whole.tile}, whole.score
+	}
+	return tiles, sum
 }
 
-// assess returns a core's tile with its cheapest solver, that tile's score, and the samples near it. The score is zero
-// if the tile is known to have no target.
-func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, score float64, near samples) {
+// assessment is a core's tile with its cheapest solver, its score, and the samples near it. The score is zero if the
+// tile is known to have no target.
+type assessment struct {
+	tile
+	score float64
+	near  samples
+}
+
+func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
 	space := t.model.Space
 	width, height := space.Sides(core)
 	side := max(width, height)
@@ -167,11 +205,11 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, scor
 	} else {
 		// A part's margin can pass its whole's, so the samples handed on reach a little further.
 		roomy := space.Grow(region, 0.15*side)
-		near.places, _ = s.places.inside(space, roomy)
-		places, bounds := near.places.inside(space, region)
+		a.near.places, _ = s.places.inside(space, roomy)
+		places, bounds := a.near.places.inside(space, region)
 		if t.exactTargets {
-			if len(near.places.places) == 0 {
-				return base, 0, near
+			if len(a.near.places.places) == 0 {
+				return a
 			}
 			if len(places.places) > 0 && !space.Capped(region) {
 				region = bounds
@@ -183,26 +221,30 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (best tile, scor
 
 	sites := &t.view
 	sites.survey(s.sites, space, region)
-	near.spacing = t.spacing(sites)
-	base.fine = t.fine(region, near.spacing)
-	score = math.Inf(1)
+	a.near.spacing = t.spacing(sites)
+	base.fine = t.fine(region, a.near.spacing)
+	a.score = math.Inf(1)
 	for _, kind := range []Kind{Station, Direct, Field} {
 		if kind != Direct {
-			base.overlap = t.overlap(sites, near.spacing, kind)
+			base.overlap = t.overlap(sites, a.near.spacing, kind)
 			base.sites = sites.kept(&base.overlap)
+			base.inner = base.sites
+			if t.model.Layout == partition.Gridded {
+				base.inner = min(base.sites, space.Area(base.fine)/(a.near.spacing*a.near.spacing))
+			}
 		}
 		if base.kind = kind; !t.allows(kind, region) {
 			continue
 		}
-		if own := t.score(t.task(base, w).Cost); own < score {
-			best, score = base, own
+		if own := t.score(t.task(base, w)); own < a.score {
+			a.tile, a.score = base, own
 		}
 	}
-	if t.model.Layout != partition.Gridded && best.kind != Field {
-		base.overlap = best.overlap
+	if t.model.Layout != partition.Gridded && a.kind != Field {
+		base.overlap = a.overlap
 	}
-	near.sites = sites.narrow(s.sites, &base.overlap)
-	return best, score, near
+	a.near.sites = sites.narrow(s.sites, &base.overlap)
+	return a
 }
 
 func (t *tiler) allows(kind Kind, region partition.Box) bool {
@@ -224,25 +266,29 @@ func (t *tiler) spacing(sites *around) float64 {
 	return max(1e-9*t.horizon, min(t.horizon, math.Sqrt(t.layers/sites.density())))
 }
 
-// score ranks costs. It grows a little faster than the time, since short tasks share out better among workers.
-func (t *tiler) score(c problem.Cost) float64 {
-	if over := c.Bytes / float64(t.Memory); over > 1 {
-		return overMemory * over
+// score ranks tasks. It grows a little faster than their time, since short tasks share out better among workers. A
+// task that is much of the job also pays for memory that is touched for the first time, which later ones reuse.
+func (t *tiler) score(task Task) float64 {
+	c := task.Cost
+	if c.Bytes > float64(t.Memory) {
+		return overMemory * (1 + c.Bytes/float64(t.Memory))
 	}
-	return c.Seconds * (1 + 0.1*math.Log2(1+c.Seconds))
+	seconds := c.Seconds + c.Bytes*freshByte*min(1, 2*task.Targets/t.targets)
+	return seconds * (1 + 0.12*math.Log2(1+2*seconds))
 }
 
 // task returns a tile's task in a window.
 func (t *tiler) task(c tile, w window) Task {
 	task := Task{Tile: c.Tile, Overlap: c.overlap, Window: w.Window, Fine: c.fine, Solver: c.kind, Bin: t.clock.bin}
 	task.Tile.From, task.Tile.To, task.Tile.MarginTime = w.from, w.to, w.margin
-	task.Readings, task.Targets = c.sites*t.perSite*w.kept, c.targets*w.aimed
+	farSites := c.inner + (c.sites-c.inner)*farCorner
+	task.Readings, task.Targets = t.perSite*(c.sites*w.near+farSites*max(0, w.kept-w.near)), c.targets*w.aimed
 	size := problem.Size{
 		Model: t.model, Fine: c.fine, Columns: 1, NoSD: t.NoSD, Steps: w.steps, TargetSteps: w.targetSteps,
 		Readings: task.Readings, TargetPlaces: min(c.places, task.Targets), Targets: task.Targets,
 	}
 	if t.model.Layout != partition.Tracks {
-		size.Readings = min(size.Readings, c.sites*(t.perSite*w.near+w.pools))
+		size.Readings = min(size.Readings, c.sites*t.perSite*w.near+farSites*w.pools)
 	}
 	size.Sites = min(c.sites, size.Readings)
 	terms := float64(len(t.model.Trend.Terms))
@@ -263,7 +309,7 @@ func (t *tiler) task(c tile, w window) Task {
 	}
 	task.Cost.Seconds += taskSeconds + task.Readings*200e-9 + task.Targets*perTarget*1.5e-9
 	// A tile's sites may have more readings than most, though hardly more than one at every time.
-	most := max(task.Readings, min(3*task.Readings, c.sites*w.times))
+	most := max(task.Readings, min(2*task.Readings, task.Readings/w.kept/t.perSite*w.times))
 	if t.model.Layout == partition.Tracks {
 		most = task.Readings
 	}

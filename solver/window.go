@@ -176,7 +176,7 @@ func (c *clock) reach(w *Window) {
 	case partition.Stations:
 		near, w.Reach = min(max(30*step, 4*fast), 100*step), c.spanning(w, 1000)
 	case partition.Gridded:
-		near, w.Reach = min(max(1.5*step, 2*fast), 4.5*step), c.spanning(w, 48)
+		near, w.Reach = min(max(1.5*step, 2*fast), 4.5*step), c.spanning(w, 32)
 	case partition.Tracks:
 		near = min(max(1.5*step, 1.5*fast), 16*step, float64(span))
 		w.Reach = int64(near)

@@ -15,6 +15,7 @@ import (
 func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 	m := size.Model
 	var nodes, across, along, entries, weights, thickness, siteScales, slowest float64
+	fastest := 1.0
 	for _, process := range m.Processes {
 		for k, sd := range process.SD {
 			if sd == 0 {
@@ -36,7 +37,8 @@ func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 		if m.Layout == partition.Stations || (m.Layout == partition.Gridded && process.SiteSD > 0) {
 			siteScales++
 		}
-		slowest = max(slowest, process.Temporal().Correlation(float64(lag)))
+		link := process.Temporal().Correlation(float64(lag))
+		slowest, fastest = max(slowest, link), min(fastest, link)
 	}
 	if m.Space.Rings(size.Fine) {
 		across *= 1.5
@@ -66,9 +68,11 @@ func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 	sweeps := min(3+1.5*slowest*slowest/math.Sqrt(1.01-slowest), 2+2*math.Sqrt(size.Steps))
 	seconds += sweeps * size.Steps * (nonzeros*1.4e-9 + nodes*30e-9) * math.Sqrt(float64(size.Columns))
 	if !size.NoSD {
-		const batches = 1.5
-		seconds += size.TargetSteps*(1.5+batches)*factor + batches*0.7*sweeps*size.Steps*(nonzeros*2.5e-9+nodes*100e-9)
-		bytes += (size.Steps*4+4)*nodes*(smallBatch+largeBatch)*8 + nonzeros*16
+		// Away from readings, the other steps account for this share of the fastest process's variance.
+		drawn := 2 * fastest * fastest / (1 + fastest*fastest)
+		batches := min(maxDraws, max(smallBatch, 0.3*drawn*drawn/(2*sdTarget*sdTarget))) / largeBatch
+		seconds += size.TargetSteps*(2+batches)*factor + batches*0.7*sweeps*size.Steps*(nonzeros*2.5e-9+nodes*100e-9)
+		bytes += (size.Steps*4+4)*nodes*largeBatch*8 + nonzeros*16
 	}
 	return problem.Cost{Seconds: seconds, Bytes: bytes}
 }

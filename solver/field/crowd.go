@@ -35,7 +35,7 @@ func crowd(lattices spde.Lattices, fine partition.Box, sites []partition.Point, 
 		for n, i := range far {
 			// A small remainder is fine detail, which fewer neighbours share.
 			_, remainder := lattices.Scales[k].Attach(sites[i], m.Layout == partition.Gridded)
-			extra := remainder * remainder * remainder * (members[patches[n]] - 1)
+			extra := math.Pow(remainder, 6) * (members[patches[n]] - 1)
 			for j, process := range m.Processes {
 				owner := attached.Site[j]
 				if m.Layout == partition.Tracks {

@@ -179,7 +179,8 @@ func (w *sweeper) solve(ctx context.Context, k *work, enough float64) (int, erro
 		w.multiply(x, q, k)
 		dense.Axpy(-1, q.Data, r.Data)
 	}
-	var gains []float64 // by how much each sweep lowered e'He
+	// A sweep lowers e'He by alpha r'z. A short step means a poor direction and not a small error, so it counts in full.
+	var gains []float64
 	before := 0.0
 	for range maxSweeps {
 		if err := ctx.Err(); err != nil {
@@ -201,7 +202,7 @@ func (w *sweeper) solve(ctx context.Context, k *work, enough float64) (int, erro
 			break
 		}
 		dense.Axpy(alpha, p.Data, x.Data)
-		if gains = append(gains, alpha*size); remaining(gains) <= enough {
+		if gains = append(gains, max(1, alpha)*size); remaining(gains) <= enough {
 			return len(gains), nil
 		}
 		dense.Axpy(-alpha, q.Data, r.Data)

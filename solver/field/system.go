@@ -13,7 +13,7 @@ import (
 
 // leastChange is the least share of a process's variance that is new at each step. A static process would need none,
 // and an infinite precision.
-const leastChange = 1e-9
+const leastChange = 1e-12
 
 // system is a problem as matrices. The state lists the processes in turn, each with its scales and then its sites.
 type system struct {

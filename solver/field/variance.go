@@ -14,13 +14,13 @@ import (
 const (
 	// Draws are solved together, a small batch first since that often suffices.
 	smallBatch, largeBatch = 8, 16
-	// sdTarget is the relative error of the standard deviations at which the draws stop. Even with no exact part at
-	// all, maxDraws reaches it.
+	// The draws stop when the relative error of the standard deviations is sdTarget, or else at maxDraws, which leaves
+	// 7% even with no exact part at all.
 	sdTarget = 0.04
-	maxDraws = 320
-	// In a small tile the targets' errors do not average out, and draws are cheap. So they go on to half that error
-	// while their number times the unknowns is below cheapWork.
-	cheapWork = 1 << 20
+	maxDraws = 104
+	// In a small tile the targets' errors do not average out, and draws are cheap. So they go on, towards half that
+	// error, while their number times the unknowns is below cheapWork.
+	cheapWork = 1 << 21
 	// drawEnergy is the e'He allowed for each unknown of a draw, whose own x'Hx is 1 an unknown.
 	drawEnergy = 1e-3
 )
