@@ -153,8 +153,10 @@ func (s Space) Clip(a, b Box) Box {
 
 // beside moves b by whole turns of the sphere to lie nearest a.
 func (s Space) beside(b, a Box) Box {
-	shift := s.Near(b.Centre().X, a.Centre().X) - b.Centre().X
-	shift = 360 * math.Round(shift/360)
+	if s == Plane {
+		return b
+	}
+	shift := 360 * math.Round((a.Centre().X-b.Centre().X)/360)
 	b.MinX, b.MaxX = b.MinX+shift, b.MaxX+shift
 	return b
 }

@@ -79,7 +79,7 @@ func (t *tiler) depth(spacing float64, kind Kind) float64 {
 	screen := screening(t.model, spacing) / spacing
 	depth := min(4, max(2, 1.3*screen))
 	if kind == Field {
-		depth = min(100, max(5, 3*screen))
+		depth = min(100, max(8, 1.6*screen))
 	}
 	if t.model.Layout != partition.Tracks || len(t.clock.readings) == 1 {
 		return depth
