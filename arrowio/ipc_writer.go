@@ -108,6 +108,9 @@ func NewIPCWriter(w io.Writer, columns Table, meta map[string]string) (*IPCWrite
 // Write appends t as the next batch, even if it is empty. Numbers go to the
 // underlying writer without a copy, and t is not kept.
 func (w *IPCWriter) Write(t Table) error {
+	if w.out.held != nil {
+		return errors.New("write to a closed Arrow file")
+	}
 	if err := t.conforms(w.columns); err != nil {
 		return err
 	}

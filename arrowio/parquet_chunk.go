@@ -18,7 +18,7 @@ const (
 )
 
 var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(pageSize))
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(pageSize), zstd.WithEncoderCRC(false))
 })
 
 // A chunk is one column of one row group, ready to be written.
@@ -56,9 +56,8 @@ func (e *chunkEncoder) encode(c *Column) (*chunk, error) {
 		return nil, err
 	}
 	if c.Kind == Float32 && len(plain) > probeSize {
-		// Means and standard deviations are noise to zstd: they would take most
-		// of the time and shrink by a few percent. A sample tells them apart
-		// from columns such as probabilities that are mostly 0 or 1.
+		// Means and standard deviations are noise to zstd, and go out uncopied. A
+		// sample tells them from columns such as probabilities that are mostly 0.
 		e.packed = zstd.EncodeAll(plain[(len(plain)-probeSize)/2:][:probeSize], e.packed[:0])
 		if len(e.packed) > probeSize*3/4 {
 			return &e.chunk, nil

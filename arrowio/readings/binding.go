@@ -165,7 +165,11 @@ func (b *binder) bindValue() (err error) {
 	if b.settings.Targets {
 		return nil
 	}
-	if b.Value, err = b.choose(b.ownColumns(), "--value", b.settings.Value, false, valueSpellings); err != nil {
+	usual := valueSpellings
+	if b.own == 3 { // beside any other column, z may be a height
+		usual = append([]string{"z"}, usual...)
+	}
+	if b.Value, err = b.choose(b.ownColumns(), "--value", b.settings.Value, false, usual); err != nil {
 		return err
 	}
 	if b.Value == none {

@@ -108,8 +108,13 @@ func (b *binder) withClock(date int) ([]int, error) {
 		case c == none || c == date:
 		case b.most(c, parse.IsClock):
 			return []int{date, c}, nil
-		case !b.dated(c):
+		case !strings.Contains(k, "time"):
 			return b.withParts([]int{date, c}, calendarSpellings[3:])
+		case b.most(c, func(s string) bool { return len(s) == len("0530") && isNumber(s) }):
+			return []int{date, c}, nil
+		case len(b.samples[c]) > 0 || b.fields[c].Kind.IsFloat():
+			return nil, fault("give --time "+quote(b.name(date)+","+b.name(c))+" if it is the hour, or else --time "+quote(b.name(date)),
+				"it is unclear what %.40q adds to the dates in %.40q", b.name(c), b.name(date))
 		}
 	}
 	return []int{date}, nil

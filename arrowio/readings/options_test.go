@@ -100,6 +100,8 @@ func TestCoordinatesAreChosen(t *testing.T) {
 	if r := in.expect(t, Options{}, nil, "350 -90 1"); !r.layout.Geographic || r.layout.HasTime {
 		t.Errorf("layout %+v", r.layout)
 	}
+	one("X Y Z\n500 600 7\n").expect(t, Options{}, nil, "500 600 7")
+	one("x,y,z,salinity\n500,600,7,35\n").refuse(t, Options{}, "--value")
 	in.refuse(t, Options{X: "x", Y: "y"}, "degrees")
 	in.expect(t, Options{X: "x", Metres: true}, nil, "3 4 1")
 	in.expect(t, Options{Lon: "x", Lat: "y"}, nil, "3 4 1")
@@ -141,6 +143,7 @@ func TestTimes(t *testing.T) {
 	} {
 		one("lon,lat,value,"+c.header+"\n1,2,3,"+c.cells).expect(t, c.o, nil, "1 2 "+c.want+" 3")
 	}
+	one("lon,lat,value,date,time\n1,2,3,2021-03-04,7").refuse(t, Options{}, "--time date,time", "--time date")
 	one("lon,lat,value,T\n1,2,3,4").expect(t, Options{}, nil, "1 2 3")
 	one("lon,lat,value,time\n1,2,3,1614868200").refuse(t, Options{}, "row 2", "--time-unit")
 	one("lon,lat,value,time\n1,2,3,1614868200").refuse(t, Options{TimeUnit: "d"}, "outside the years")

@@ -160,7 +160,7 @@ func (s *sieve) notTime(i int, err error) *Error {
 	case errors.Is(err, errTimeRange):
 		return fault("correct it, or check --time-unit", "%.40q in column %.40q is outside the years 1 to 9999", text, name)
 	case isNumber(text):
-		return fault(timeUnitUsage, "%.40q in column %.40q is a number, not a date", text, name)
+		return fault(timeUnitUsage+"; or give --time another column, or none", "%.40q in column %.40q is a number, not a date", text, name)
 	case isDate(text) && s.scale.Unit == 0:
 		return fault("write all dates one way, and check --date-order", "%.40q in column %.40q is not a date in the order %s", text, name, s.calendar.Order)
 	default:

@@ -31,7 +31,7 @@ var (
 	indexSpellings = []string{"", "indexlevel0", "unnamed0", "index"}
 
 	valueSpellings = strings.Fields(`value values val reading measurement observation obs observed
-		samplemeasurement arithmeticmean concentration result z`)
+		samplemeasurement arithmeticmean concentration result`)
 	idSpellings = strings.Fields(`station stationid stationcode stn site siteid sitecode samplingpoint samplingpointid
 		locationid sensorid id code stationname sitename location name`)
 	// quantitySpellings are those of columns that say what was measured.

@@ -144,7 +144,8 @@ func (t *parquetTable) openChunks(chunks []chunkReader, group int, want []int) e
 		c := &chunks[i]
 		c.leaf, c.left, c.rows, c.taken = l, g.NumRows, 0, 0
 		c.nullsLeft, c.dictionary = math.MinInt64, Column{}
-		if m.Statistics != nil && m.Statistics.NullCount != nil && l.optional {
+		// Some writers miscount the nulls of text that was held as a dictionary.
+		if m.Statistics != nil && m.Statistics.NullCount != nil && l.optional && l.kind != Text {
 			c.nullsLeft = *m.Statistics.NullCount
 		}
 		c.pages.open(t.r, start, m.TotalCompressedSize, 16*readSize/int64(max(16, len(want))), codec(m.Codec))
