@@ -160,9 +160,8 @@ func (s *system) linkSteps() {
 // listPlaces returns the place of each row of the design, and its site or -1.
 func (s *system) listPlaces() (places []partition.Point, sites []int32) {
 	places = slices.Clone(s.Sites)
-	sites = make([]int32, len(places))
-	for i := range sites {
-		sites[i] = int32(i)
+	for i := range places {
+		sites = append(sites, int32(i))
 	}
 	s.targetRow = make([]int32, len(s.Targets.Places))
 	for i, place := range s.Targets.Places {

@@ -41,7 +41,7 @@ func (w *sweeper) variances(ctx context.Context, stats *Stats) ([]float64, error
 	for stats.Draws == 0 || (stats.SDError > sdTarget && stats.Draws < maxDraws) ||
 		(stats.SDError > sdTarget/2 && stats.Draws*k.solution.Rows < cheapWork) {
 		batch := smallBatch
-		if needed := float64(stats.Draws) * math.Pow(stats.SDError/sdTarget, 2); needed > float64(stats.Draws+smallBatch) {
+		if excess := stats.SDError / sdTarget; float64(stats.Draws)*(excess*excess-1) > smallBatch {
 			batch = largeBatch
 		}
 		w.size(k, batch)
