@@ -20,9 +20,6 @@ func (s Span) Len() int { return max(0, s.To-s.From) }
 // Meet returns the numbers that both spans hold.
 func (s Span) Meet(other Span) Span { return Span{max(s.From, other.From), min(s.To, other.To)} }
 
-// Holds reports whether i is in the span.
-func (s Span) Holds(i int) bool { return i >= s.From && i < s.To }
-
 // Mask lists, for each row of a grid, the spans of columns to keep, in order and apart. Nil keeps every cell.
 type Mask [][]Span
 
