@@ -67,7 +67,7 @@ func (s *session) plan(ctx context.Context, set *training, to *destination) (_ *
 	defer func() { end(err) }()
 	settings, m := s.spec.Settings, set.Model
 	request := solver.Request{
-		Readings: set.census, Tile: settings.Tile, Window: settings.Window, Memory: min(maxTaskMemory, s.Memory/3),
+		Readings: set.census, Tile: settings.Tile, Window: settings.Window, Memory: min(maxTaskMemory, s.Memory/3), Ceiling: s.TaskMemory,
 		NoSD: settings.NoSD && !m.NeedsSD(), Seed: settings.Seed, Solver: settings.Solver,
 	}
 	if settings.Untiled {

@@ -27,10 +27,11 @@ type Request struct {
 	// Tile is the side of a tile's core and Window its length in time. Zero chooses it, and infinity does not cut.
 	Tile   partition.Length
 	Window partition.Duration
-	// Memory is the bytes that one task may use. Zero is 1 GiB.
-	Memory int64
-	NoSD   bool
-	Seed   uint64
+	// Memory is the bytes that one task should use, by default 1 GiB. Where no tiling fits that, a task may use up to
+	// Ceiling.
+	Memory, Ceiling int64
+	NoSD            bool
+	Seed            uint64
 	// Solver is the solver for every task. Empty picks the cheapest for each.
 	Solver Kind
 }
@@ -82,17 +83,9 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	windows, err := tiler.chooseWindows()
+	windows, tiles, err := tiler.search()
 	if err != nil {
 		return nil, err
-	}
-	tiles, score, err := tiler.tiles(largest(windows), false)
-	if err != nil {
-		return nil, err
-	}
-	if score >= overMemory {
-		return nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
-			math.Ceil((score/overMemory-1)*float64(r.Memory)/(1<<20)), r.Memory>>20)
 	}
 	if len(windows)*len(tiles) > MaxTasks {
 		return nil, fmt.Errorf("%d tiles in %d windows pass the limit of %d tasks: raise --tile, --window or --memory", len(tiles), len(windows), MaxTasks)
@@ -104,6 +97,25 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 		}
 	}
 	return p, nil
+}
+
+// search returns the windows and the tiles, raising the memory if it must and may.
+func (t *tiler) search() ([]window, []tile, error) {
+	windows, err := t.chooseWindows()
+	if err != nil {
+		return nil, nil, err
+	}
+	tiles, score, err := t.tiles(largest(windows), false)
+	if err != nil || score < overMemory {
+		return windows, tiles, err
+	}
+	needed := (score/overMemory - 1) * float64(t.Memory)
+	if t.Memory < t.Ceiling {
+		t.Memory = int64(min(float64(t.Ceiling), 2*needed))
+		return t.search()
+	}
+	return nil, nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
+		math.Ceil(needed/(1<<20)), t.Memory>>20)
 }
 
 // chooseWindows tries ever more windows for as long as that makes the job cheaper.
