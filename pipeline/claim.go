@@ -5,10 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tilekrige/tilekrige/pipeline/job"
 	"github.com/tilekrige/tilekrige/pipeline/store"
@@ -29,10 +29,11 @@ func (s *session) examine(ctx context.Context) (h holdings, err error) {
 	if s.spec.Command == commandRun {
 		flag = "--out"
 	}
-	entries, err := s.store.List(ctx, ".")
-	if errors.Is(err, syscall.ENOTDIR) {
+	if info, err := os.Stat(place); err == nil && !info.IsDir() {
 		return h, badInput("%s %s is a file: give a directory", flag, place)
-	} else if err != nil {
+	}
+	entries, err := s.store.List(ctx, ".")
+	if err != nil {
 		return h, err
 	}
 	if h.job, err = readSealed[storedJob](ctx, s.store, jobFile); errors.Is(err, store.ErrCorrupt) && len(entries) > 0 {
