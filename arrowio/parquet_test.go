@@ -86,6 +86,12 @@ func TestParquetRoundTrip(t *testing.T) {
 	if keys := meta.KeyValueMetadata().Keys(); !slices.Equal(keys, []string{"a", "b", "c"}) {
 		t.Errorf("metadata keys %v", keys)
 	}
+	// DuckDB cannot read small version 2 pages under zstd.
+	for _, c := range meta.RowGroups[1].Columns {
+		if pages := c.MetaData.EncodingStats; len(pages) != 1 || pages[0].PageType.String() != "DATA_PAGE" || pages[0].Encoding.String() != "PLAIN" {
+			t.Errorf("pages %v", pages)
+		}
+	}
 	times := meta.RowGroups[0].Columns[4].MetaData.Statistics
 	if lo, hi := view[int64](times.MinValue)[0], view[int64](times.MaxValue)[0]; lo != 0 || hi != 19999*86400e6 {
 		t.Errorf("time statistics %d to %d", lo, hi)

@@ -153,7 +153,7 @@ func TestLimits(t *testing.T) {
 	one("lon,lat,value"+strings.Repeat(",c", cells.MaxColumns)).refuse(t, Options{}, "limit is 16384")
 
 	row := "1,2,3," + strings.Repeat("a", 1<<16) + "\n"
-	bomb := gzipped(t, "lon,lat,value,note\n") + strings.Repeat(gzipped(t, strings.Repeat(row, 32)), 40)
+	bomb := gzipped(t, "lon,lat,value,note\n") + strings.Repeat(gzipped(t, strings.Repeat(row, 32)), 4000)
 	one(bomb).refuse(t, Options{}, "over 200 times its size")
 }
 

@@ -42,7 +42,7 @@ func sameFiles(t testing.TB) files {
 // Among these files is each kind that Arrow v15's own Parquet reader fails on:
 // BYTE_STREAM_SPLIT (duckdb_v2, stream_split), DELTA int64 (deltas,
 // duckdb_plain_v2), dictionaries across row groups (pandas_categories), LZ4 and
-// decimals stored as integers.
+// short decimals (decimal32, decimal_integers).
 func TestFilesOfOtherLibraries(t *testing.T) {
 	for name, content := range sameFiles(t) {
 		t.Run(name, func(t *testing.T) {
@@ -91,7 +91,9 @@ func TestOwnOutputsAreInput(t *testing.T) {
 	}
 }
 
-func TestHadoopLZ4IsRefused(t *testing.T) {
+func TestFormatsThatAreRefused(t *testing.T) {
+	one(testdata(t, "decimal32.arrow")).refuse(t, Options{}, "decimal32", "as Parquet")
+
 	// In the footer each column's name is followed by its codec: 7, or 5 for Hadoop's.
 	content := testdata(t, "same/lz4.parquet")
 	one(strings.Replace(content, "lon\x15\x0e", "lon\x15\x0a", 1)).refuse(t, Options{}, "Hadoop's LZ4", "zstd or snappy")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -96,17 +97,24 @@ func openArrowFile(r *io.SectionReader) (Table, error) {
 		t.batches = append(t.batches, int64(binary.LittleEndian.Uint64(b)))
 	}
 	if t.file, err = ipc.NewFileReader(r, t.allocator()); err != nil {
-		return nil, err
+		return nil, unknownSchema(err)
 	}
 	t.setFields(t.file.Schema())
 	return t, nil
+}
+
+func unknownSchema(err error) error {
+	return &FileError{
+		Cause:  fmt.Sprintf("it is damaged or cut short, or has a recent Arrow type such as decimal32 (%v)", err),
+		Remedy: "write it again as Parquet",
+	}
 }
 
 func openArrowStream(r *io.SectionReader) (Table, error) {
 	t := &arrowTable{r: r}
 	stream, err := t.stream()
 	if err != nil {
-		return nil, err
+		return nil, unknownSchema(err)
 	}
 	t.setFields(stream.Schema())
 	return t, nil

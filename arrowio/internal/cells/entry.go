@@ -15,9 +15,9 @@ import (
 	"github.com/tilekrige/tilekrige/arrowio/internal/guard"
 )
 
-// Compressed data may grow to MaxRatio times its size, or to freeGrowth bytes if
-// that is more. Parquet and Arrow inside gzip or zip must be held in memory,
-// which MaxInMemory limits.
+// Compressed data may grow to freeGrowth bytes plus MaxRatio times as many as
+// have been read, so a bomb of any size is refused at its start. Parquet and
+// Arrow inside gzip or zip must be held in memory, which MaxInMemory limits.
 const (
 	MaxRatio    = 200
 	freeGrowth  = 64 << 20
@@ -95,17 +95,15 @@ func zipEntry(f *zip.File) (Entry, error) {
 	switch encrypted := f.Flags&1 != 0; {
 	case encrypted || f.Method != zip.Store && f.Method != zip.Deflate:
 		return e, &FileError{Cause: fmt.Sprintf("member %q is encrypted, or not compressed by deflate", f.Name), Remedy: "unzip it first"}
-	case f.UncompressedSize64 > uint64(e.growthLimit()):
-		return e, e.tooLarge()
+	case f.UncompressedSize64 > freeGrowth+MaxRatio*f.CompressedSize64:
+		return e, tooLarge()
 	case f.Method == zip.Deflate:
 		e.Trailer = binary.LittleEndian.AppendUint64(nil, uint64(f.CRC32)|f.UncompressedSize64<<32)
 	}
 	return e, err
 }
 
-func (e *Entry) growthLimit() int64 { return max(freeGrowth, MaxRatio*e.Length) }
-
-func (e *Entry) tooLarge() error {
+func tooLarge() error {
 	return &FileError{
 		Cause:  fmt.Sprintf("it decompresses to over %d times its size, which is the limit", MaxRatio),
 		Remedy: "decompress it first if it is genuine",
@@ -172,6 +170,11 @@ func buffered(r io.ReaderAt, offset, length, size int64) *bufio.Reader {
 // stream returns the decompressed bytes of the entry.
 func (e *Entry) stream(r io.ReaderAt, readSize int64) (in io.Reader, err error) {
 	in = buffered(r, e.Offset, e.Length, readSize)
+	if !e.compressed() {
+		return in, nil
+	}
+	out := &limitedReader{left: freeGrowth, err: tooLarge()}
+	in = earner{in, &out.left}
 	if e.Trailer != nil {
 		// Framed as gzip, a member is checked against its CRC without the
 		// archive's directory being read again for every member.
@@ -185,10 +188,20 @@ func (e *Entry) stream(r io.ReaderAt, readSize int64) (in io.Reader, err error) 
 			return nil, err
 		}
 	}
-	if e.compressed() {
-		in = &limitedReader{in, e.growthLimit(), e.tooLarge()}
-	}
-	return in, nil
+	out.r = in
+	return out, nil
+}
+
+// An earner adds to an allowance for each compressed byte that it reads.
+type earner struct {
+	r         io.Reader
+	allowance *int64
+}
+
+func (e earner) Read(p []byte) (int, error) {
+	n, err := e.r.Read(p)
+	*e.allowance += MaxRatio * int64(n)
+	return n, err
 }
 
 // A limitedReader fails with err once it has read more than left bytes.

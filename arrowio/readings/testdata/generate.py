@@ -11,7 +11,6 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.feather as feather
 import pyarrow.parquet as pq
 import xarray as xr
 
@@ -41,6 +40,11 @@ def write(name, t=table, **options):
     pq.write_table(t, f"same/{name}.parquet", store_schema=False, **{"compression": "zstd"} | options)
 
 
+def write_arrow(path, t, compression="zstd", rows=None):
+    with pa.ipc.new_file(path, t.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as out:
+        out.write_table(t, max_chunksize=rows)
+
+
 frame.to_parquet("same/pandas.parquet")
 frame.astype({"land": "category"}).set_index("time").to_parquet("same/pandas_categories.parquet", row_group_size=110)
 frame.assign(time=frame.time.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata")).to_parquet("same/pandas_zone.parquet")
@@ -63,10 +67,13 @@ write("decimal_integers", decimals, store_decimal_as_integer=True)
 nested = table.add_column(0, "tags", pa.array([[{"a": 1, "b": "x"}]] * len(i))).append_column("nothing", pa.nulls(len(i)))
 write("nested", nested)
 
-feather.write_feather(nested, "same/nested.arrow", compression="zstd", chunksize=110)
-feather.write_feather(decimals, "same/decimals.arrow", compression="zstd")
+write_arrow("same/nested.arrow", nested, rows=110)
+write_arrow("same/decimals.arrow", decimals)
+short = cast(lon=pa.decimal32(5, 2), value=pa.decimal64(12, 2))
+write("decimal32", short)
+write_arrow("decimal32.arrow", short.slice(0, 2))
 narrow = cast(time=pa.timestamp("s"), lon="float32", lat="float16", land=pa.string_view())
-feather.write_feather(narrow, "same/views.arrow", compression="zstd")
+write_arrow("same/views.arrow", narrow)
 with pa.ipc.new_stream("same/stream.arrows", cast(land="large_string").schema) as stream:
     stream.write_table(cast(land="large_string"), max_chunksize=200)
 
@@ -108,4 +115,4 @@ rare = pa.table(
     }
 )
 pq.write_table(rare, "rare.parquet", store_schema=False, data_page_version="2.0")
-feather.write_feather(rare, "rare.arrow", compression="uncompressed")
+write_arrow("rare.arrow", rare, compression=None)
