@@ -77,7 +77,7 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 // what another says about the long scales.
 func (t *tiler) depth(spacing float64, kind Kind) float64 {
 	screen := screening(t.model, spacing) / spacing
-	depth := min(4, max(2, 1.3*screen))
+	depth := min(4, max(1.8, 0.9*screen))
 	if kind == Field {
 		depth = min(100, max(8, 1.6*screen))
 	}

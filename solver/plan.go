@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/direct"
 	"github.com/tilekrige/tilekrige/solver/field"
 	"github.com/tilekrige/tilekrige/solver/model"
 	"github.com/tilekrige/tilekrige/solver/problem"
@@ -27,8 +28,8 @@ type Request struct {
 	// Tile is the side of a tile's core and Window its length in time. Zero chooses it, and infinity does not cut.
 	Tile   partition.Length
 	Window partition.Duration
-	// Memory is the bytes that one task should use, by default 1 GiB. Where no tiling fits that, a task may use up to
-	// Ceiling.
+	// Memory is the bytes that one task should use, by default 1 GiB. Where no tiling fits that, or none is
+	// wanted, a task may use up to Ceiling.
 	Memory, Ceiling int64
 	NoSD            bool
 	Seed            uint64
@@ -79,6 +80,9 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 	if r.Memory == 0 {
 		r.Memory = 1 << 30
 	}
+	if math.IsInf(float64(r.Tile), 1) {
+		r.Memory = max(r.Memory, r.Ceiling)
+	}
 	tiler, err := newTiler(m, r)
 	if err != nil {
 		return nil, err
@@ -101,9 +105,17 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 
 // search returns the windows and the tiles, raising the memory if it must and may.
 func (t *tiler) search() ([]window, []tile, error) {
-	windows, err := t.chooseWindows()
+	windows, estimate, err := t.chooseWindows()
 	if err != nil {
 		return nil, nil, err
+	}
+	if t.Solver == "" && t.Grid != nil && t.model.Layout == partition.Tracks && direct.Suits(t.model, t.domain) {
+		t.Solver = Direct
+		if others, cheaper, _ := t.chooseWindows(); cheaper < estimate {
+			windows = others
+		} else {
+			t.Solver = ""
+		}
 	}
 	tiles, score, err := t.tiles(largest(windows), false)
 	if err != nil || score < overMemory {
@@ -118,18 +130,21 @@ func (t *tiler) search() ([]window, []tile, error) {
 		math.Ceil(needed/(1<<20)), t.Memory>>20)
 }
 
-// chooseWindows tries ever more windows for as long as that makes the job cheaper.
-func (t *tiler) chooseWindows() ([]window, error) {
+// chooseWindows tries ever more windows for as long as that makes the job cheaper, and estimates its score.
+func (t *tiler) chooseWindows() (windows []window, best float64, err error) {
 	if t.Window > 0 {
-		return t.clock.windowsOf(t.Window)
+		if windows, err = t.clock.windowsOf(t.Window); err != nil {
+			return nil, 0, err
+		}
+		_, best, err = t.tiles(largest(windows), true)
+		return windows, best, err
 	}
-	var windows []window
-	best := math.Inf(1)
+	best = math.Inf(1)
 	for count := 1; count == 1 || count <= len(t.clock.targets); count *= 2 {
 		tried := t.clock.windows(count)
 		_, score, err := t.tiles(largest(tried), true)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		// A cut in time costs the slow processes more accuracy than one in space, so it has to gain more.
 		if score *= float64(len(tried)); count > 1 {
@@ -142,5 +157,5 @@ func (t *tiler) chooseWindows() ([]window, error) {
 			break
 		}
 	}
-	return windows, nil
+	return windows, best, nil
 }

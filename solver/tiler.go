@@ -17,6 +17,9 @@ const (
 	taskSeconds = 0.003
 	// freshByte is the seconds of page faults for each byte of a cost.
 	freshByte = 1.2e-9
+	// inexact is how many times cheaper the field solver must be at stations, where its standard deviations rest most on
+	// draws and the other solvers' are exact.
+	inexact = 20
 	// overMemory multiplies the score of a tile that does not fit, so that any tiling that does is better.
 	overMemory = 1e12
 	// maxHalvings bounds the search.
@@ -247,6 +250,8 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
 	return a
 }
 
+// allows reports whether a solver may take a region. A map does not mix the direct solver with the others, because the
+// stationary covariance and the lattices' differ by a few percent, which would show as seams.
 func (t *tiler) allows(kind Kind, region partition.Box) bool {
 	switch {
 	case t.Solver != "":
@@ -254,7 +259,7 @@ func (t *tiler) allows(kind Kind, region partition.Box) bool {
 	case kind == Field:
 		return field.Supports(t.model)
 	}
-	return kind == Station || direct.Suits(t.model, region)
+	return kind == Station || (t.Grid == nil && direct.Suits(t.model, region))
 }
 
 // spacing returns the metres between the readings of one moment.
@@ -274,6 +279,9 @@ func (t *tiler) score(task Task) float64 {
 		return overMemory * (1 + c.Bytes/float64(t.Memory))
 	}
 	seconds := c.Seconds + c.Bytes*freshByte*min(1, 2*task.Targets/t.targets)
+	if task.Solver == Field && t.model.Layout == partition.Stations && !t.NoSD {
+		seconds *= inexact
+	}
 	return seconds * (1 + 0.12*math.Log2(1+2*seconds))
 }
 
