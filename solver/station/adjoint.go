@@ -33,29 +33,32 @@ func (a *adjoint) smoothed(r *record) smoothed {
 	return s
 }
 
-// retreat takes in the readings of step t, whose surprise it overwrites, and moves to the step before.
-func (a *adjoint) retreat(t int, r *record) {
-	read := len(r.design.sites) > 0
-	if read {
-		dense.Gemm(dense.N, dense.T, -1, a.gradient, r.gain, 1, r.surprise)
-		dense.Trsm(dense.Right, dense.N, r.root, r.surprise)
-		r.design.scatterCols(1, r.surprise, a.gradient)
-	}
+// retreat moves from step t to the step before.
+func (a *adjoint) retreat(t int) {
 	a.moveTo(t)
 	a.backward.apply(a.gradient, a.sites, a.spare)
-	if a.series.NoSD || a.still {
-		return
+	if a.informed && !a.still {
+		a.backward.sandwich(a.hessian, a.sites, a.mem)
 	}
-	if read {
-		a.absorb(r)
-	}
-	a.backward.sandwich(a.hessian, a.sites, a.mem)
-	a.shown = false
+	a.shown = a.shown && a.still
 }
 
-// absorb takes a step's readings into the Hessian B. With K = L^-T G, M = K B and Z = (L L')^-1 + M K', it becomes
-// B - H'Y - Y'H, where Y = M - Z H/2.
+// absorb takes in a step's readings, and overwrites their surprise.
 func (a *adjoint) absorb(r *record) {
+	if len(r.design.sites) == 0 {
+		return
+	}
+	dense.Gemm(dense.N, dense.T, -1, a.gradient, r.gain, 1, r.surprise)
+	dense.Trsm(dense.Right, dense.N, r.root, r.surprise)
+	r.design.scatterCols(1, r.surprise, a.gradient)
+	if !a.series.NoSD && !a.still {
+		a.absorbHessian(r)
+	}
+}
+
+// absorbHessian takes a step's readings into the Hessian B. With K = L^-T G, M = K B and Z = (L L')^-1 + M K', it becomes
+// B - H'Y - Y'H, where Y = M - Z H/2.
+func (a *adjoint) absorbHessian(r *record) {
 	defer a.mem.release(a.mem.top)
 	d := &r.design
 	z, y := a.mem.clone(r.root), a.mem.matrix(len(d.sites), a.size())

@@ -10,15 +10,15 @@ import (
 // termSlab is how many entries of the covariance are multiplied out at once.
 const termSlab = 128
 
-// batch holds the smoothed processes at the sites for several steps, with the first process replaced by the sum of all.
-// The readings pin that sum down, so that in these terms a missing reading changes few entries of the covariance.
+// batch holds the smoothed processes at the sites for several steps. In the covariances the first process is replaced by
+// the sum of all. The readings pin that sum down, so that in these terms a missing reading changes few entries.
 //
 // A place's variance needs w' P w at each step. With P = centre + change, the centre's part is computed once, in full.
 // The change's part is a sum over the entries (a, b) of w_a w_b change_ab, and a block of places leaves out those that
 // together cannot matter to it.
 type batch struct {
 	steps []int32
-	// means has a row for each step and column of values.
+	// means has a row for each step and column of values, and covers all sites.
 	means dense.Matrix
 	// changes has a column for each step, and a row for each entry of the lower triangle. Until the batch is closed it
 	// holds the covariances themselves.
@@ -32,9 +32,9 @@ type batch struct {
 
 func triangle(n int) int { return n * (n + 1) / 2 }
 
-func newBatch(f *filter, capacity int) *batch {
+func newBatch(f *filter, capacity, columns int) *batch {
 	n := f.width()
-	b := &batch{steps: make([]int32, 0, capacity), means: f.mem.matrix(capacity*f.series.Values.Cols, n)}
+	b := &batch{steps: make([]int32, 0, capacity), means: f.mem.matrix(capacity*columns, f.fullWidth())}
 	if !f.series.NoSD {
 		b.changes, b.centre, b.reach = f.mem.matrix(triangle(n), capacity), f.mem.matrix(n, n), f.mem.vector(triangle(n))
 	}
@@ -59,9 +59,7 @@ func (s *space) rebase(w dense.Matrix) {
 func (b *batch) add(f *filter, t int, s smoothed) {
 	slot, n := len(b.steps), f.width()
 	b.steps = append(b.steps, int32(t))
-	means := b.means.View(slot*s.mean.Rows, 0, s.mean.Rows, n)
-	means.CopyFrom(s.mean.View(0, 0, means.Rows, n))
-	f.sumCols(means)
+	b.means.View(slot*s.mean.Rows, 0, s.mean.Rows, b.means.Cols).CopyFrom(s.mean.View(0, 0, s.mean.Rows, b.means.Cols))
 	if f.series.NoSD {
 		return
 	}

@@ -80,6 +80,7 @@ func BenchmarkSolve(b *testing.B) {
 		{"patchy", network{110, 400, 0.02, 2, 90, 406, 365, 1}},
 		{"tile", network{250, 12, 0.02, 2, 110, 5, 12, 0.45}},
 		{"month", network{250, 30, 0.02, 2, 110, 50, 30, 0.45}},
+		{"core", network{200, 100, 0.1, 1.1, 110, 64, 100, 0.27}},
 		{"day", network{250, 1, 0.02, 2, 110, 400, 1, 0.45}},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -14,10 +14,9 @@ func cutBlocks(mem *arena, space partition.Space, fine partition.Box, places []p
 	defer mem.release(mem.top)
 	centre := fine.Centre()
 	perX, perY := space.Metres(centre.Y)
-	all := make([]int32, len(places))
 	axes := [2][]float64{mem.vector(len(places)), mem.vector(len(places))}
 	for i, p := range places {
-		all[i], axes[0][i], axes[1][i] = int32(i), space.Near(p.X, centre.X)*perX/2, p.Y*perY
+		axes[0][i], axes[1][i] = space.Near(p.X, centre.X)*perX/2, p.Y*perY
 	}
 	var blocks [][]int32
 	var upper []int32
@@ -49,7 +48,7 @@ func cutBlocks(mem *arena, space partition.Space, fine partition.Box, places []p
 		cut(members[:half])
 		cut(members[half:])
 	}
-	cut(all)
+	cut(upTo(len(places)))
 	return blocks
 }
 
@@ -66,7 +65,8 @@ func extent(values []float64, members []int32) (low, high float64) {
 	return low, high
 }
 
-// block holds the kriging weights of neighbouring places as mix' basis. Where places outnumber the lattices' nodes
+// block holds a row for each of some neighbouring places as mix' basis: first their covariances with all sites, and after
+// weigh their kriging weights. Where places outnumber the lattices' nodes
 // beneath them, the basis has a row for each node, and for each place that belongs to a site. Otherwise it has a row for
 // each place, and mix has no rows.
 type block struct {
@@ -137,20 +137,22 @@ func (b *blocker) findAtoms(places []int32) {
 	}
 }
 
-// block returns the weights of the places, in the arena.
+// block returns the places' covariances with all sites, in the arena.
 func (b *blocker) block(places []int32) *block {
-	out := &block{mem: b.mem, places: places, unexplained: b.variances(len(places))}
+	out := &block{mem: b.mem, places: places}
 	b.findAtoms(places)
 	if len(b.atoms) == 0 || len(b.atoms) > min(len(places)/2, b.width()) {
-		out.basis = b.mem.matrix(len(places), b.width())
-		b.weights(out.basis, out.unexplained, places)
-		return out
+		b.atoms = b.atoms[:0]
+		for _, place := range places {
+			b.atoms = append(b.atoms, atom{-1, place})
+		}
+	} else {
+		out.mix, out.shares = b.mem.zeros(len(b.atoms), len(places)), b.shares
+		for _, s := range b.shares {
+			out.mix.Data[int(s.atom)*len(places)+int(s.place)] += s.weight
+		}
 	}
-	out.basis, out.mix = b.mem.matrix(len(b.atoms), b.width()), b.mem.zeros(len(b.atoms), len(places))
-	out.shares = b.shares
-	for _, s := range b.shares {
-		out.mix.Data[int(s.atom)*len(places)+int(s.place)] += s.weight
-	}
+	out.basis = b.mem.matrix(len(b.atoms), b.fullWidth())
 	for i, a := range b.atoms {
 		if a.scale < 0 {
 			b.placeCovariances(out.basis.Row(i), a.row)
@@ -158,15 +160,18 @@ func (b *blocker) block(places []int32) *block {
 			b.nodeCovariances(out.basis.Row(i), int(a.scale), a.row)
 		}
 	}
-	b.divide(dense.T, out.basis)
-	if out.unexplained != nil {
-		out.quadratic(out.unexplained, out.basis)
-		for i, explained := range out.unexplained {
-			out.unexplained[i] = max(0, b.prior(places[i])-explained)
-		}
-	}
-	b.divide(dense.N, out.basis)
 	return out
+}
+
+// weigh turns the covariances into weights on the kept sites of s.
+func (b *block) weigh(s *space) {
+	b.basis, b.unexplained = s.restrict(b.mem, b.basis), b.mem.vector(len(b.places))
+	s.divide(dense.T, b.basis)
+	b.quadratic(b.unexplained, b.basis)
+	for i, explained := range b.unexplained {
+		b.unexplained[i] = max(0, s.prior(b.places[i])-explained)
+	}
+	s.divide(dense.N, b.basis)
 }
 
 // quadratic sets dst to w' M w for each place's weights w, given the basis times M.
@@ -187,7 +192,7 @@ func (b *block) quadratic(dst []float64, product dense.Matrix) {
 	}
 }
 
-// apply sets dst to states times the weights, with a column for each place.
+// apply sets dst to states times the rows, with a column for each place.
 func (b *block) apply(dst, states dense.Matrix) {
 	if b.mix.Rows == 0 {
 		dense.Gemm(dense.N, dense.T, 1, states, b.basis, 0, dst)

@@ -24,10 +24,12 @@ type shape struct {
 	state, width, read float64
 	// smoothed is how many steps there are from the first target on.
 	smoothed float64
+	// inside is how many sites lie in the targets' box.
+	inside float64
 }
 
 func newShape(size problem.Size) shape {
-	s := shape{Size: size, read: min(size.Sites, size.Readings/max(1, size.Steps)), smoothed: size.Steps}
+	s := shape{Size: size, read: min(size.Sites, size.Readings/max(1, size.Steps)), smoothed: size.Steps, inside: size.Sites}
 	for _, p := range size.Model.Processes {
 		if p.Variance() > 0 {
 			s.width += size.Sites
@@ -50,6 +52,8 @@ func shapeOf(p *problem.Problem, wanted []bool) shape {
 	}
 	s := newShape(size)
 	s.smoothed = float64(len(wanted) - slices.Index(wanted, true))
+	_, inside := sitesByGap(p, boxOf(p))
+	s.inside = float64(inside)
 	return s
 }
 
@@ -117,54 +121,115 @@ func (s shape) spaceCost() problem.Cost {
 
 // routeCost is the cost of everything after newSpace.
 func (s shape) routeCost(way route) problem.Cost {
-	m, n, w, p, columns := s.Sites, s.state, s.width, s.read, float64(s.Columns)
-	record := recordLength(m, n, columns)
-	filter := 2e-6 + 60e-9*n + (p*p*p+1.5*n*p*p+n*n*p+8*n*p*columns)*perFlop + 3*n*n*perElement
-	weights := 3*w*m*perFlop + 8*w*perElement
-	sd := 1.0
+	switch way {
+	case byCarrying:
+		return s.carryingCost()
+	case bySmoothing:
+		n, w, columns := s.state, s.width, float64(s.Columns)
+		return sum(s.smootherCost(), s.weightsCost(), problem.Cost{
+			Seconds: s.Targets * ((2*w*columns+s.sd()*2*n*(w+n))*perFlop + 3*w*perElement),
+			Bytes:   8 * pointSlab * (3*n + columns + 1),
+		})
+	}
+	whole, share := sum(s.smootherCost(), s.mapsCost()), s.thinnedShare()
 	if s.NoSD {
-		sd = 0
+		return whole
 	}
-	kept := min(s.TargetPlaces, keptPlaces) * w
-	weighed := s.TargetPlaces
-	if weighed > keptPlaces {
-		weighed = s.Targets
+	// Whether thin succeeds is not known, so memory must allow for both outcomes.
+	means, part := s, s
+	means.NoSD = true
+	part.Sites, part.state, part.width, part.read = share*s.Sites, share*s.state, share*s.width, share*s.read
+	first := means.smootherCost()
+	whole.Bytes = max(whole.Bytes, first.Bytes) + 8*(s.TargetSteps*(s.width*float64(s.Columns)+16)+s.Steps*4*probesASide+4*s.state*s.state)
+	if share <= mostKept {
+		whole.Seconds = 1.2*first.Seconds + part.smootherCost().Seconds + part.mapsCost().Seconds
 	}
-	if way == byCarrying {
-		held := s.Targets * (2*n + m + w + columns + 2)
-		if s.NoSD || held > carriedBudget {
-			return problem.Cost{Seconds: math.Inf(1)}
-		}
-		lags := s.smoothed - (s.TargetSteps+1)/2
-		carry := (2*n*p+1.5*p*p)*perFlop + 3*n*perElement
-		return problem.Cost{Seconds: s.Steps*filter + weighed*weights + s.Targets*(2*w*n*perFlop+lags*carry), Bytes: 8 * (2*record + held + kept)}
-	}
-
-	segment := segmentLength(s.smoothed, record)
-	// Where nothing is missing, covariances typically settle within a few hundred steps.
-	moving := 1.0
-	if s.Readings >= s.Steps*s.Sites {
-		moving = min(1, 0.1+250/s.Steps)
-	}
-	back := 1e-6 + 60e-9*n + 8*n*(n+p)*columns*perFlop + sd*((2*n*n*p+2.5*n*p*p+2*p*p*p)*perFlop+4*n*n*perElement)
-	c := problem.Cost{
-		Seconds: moving * ((s.Steps+s.smoothed-segment)*filter + (s.smoothed-1)*back),
-		Bytes:   8 * ((segment+2)*record + (s.smoothed/max(1, segment)+3)*n*(n+columns)),
-	}
-	if way == bySmoothing {
-		c.Seconds += weighed*weights + s.Targets*((2*w*columns+sd*2*n*(w+n))*perFlop+3*w*perElement)
-		c.Bytes += 8 * (kept + pointSlab*(3*n+columns+1))
-		return c
-	}
-	steps := batchLength(s.TargetSteps, w, columns, s.NoSD)
-	batches := math.Ceil(s.TargetSteps / max(1, steps))
-	basis := s.basisShare()
-	place := 100e-9 + basis*(weights+sd*2*w*w*perFlop) + sd*min(1, steps-1)*(4*w+4*w*w/min(blockPlaces/2, max(1, s.TargetPlaces)))*perElement
-	row := columns*(1e-9+2*w*basis*perFlop) + sd*min(1, steps-1)*5e-9
-	c.Seconds += sd*moving*s.TargetSteps*((2*w*n*n+w*w*n)*perFlop+8*w*w*perElement) + s.TargetPlaces*(batches*place+s.TargetSteps*row)
-	c.Bytes += 8 * (steps*columns*w + blockPlaces*(3*w+2*steps*(columns+1)+blockPlaces+termSlab) + sd*(min(s.TargetSteps, 2*steps)*w*(w+1)/2+4*w*w+3*w*n))
-	return c
+	return whole
 }
+
+func sum(costs ...problem.Cost) (total problem.Cost) {
+	for _, c := range costs {
+		total.Seconds, total.Bytes = total.Seconds+c.Seconds, total.Bytes+c.Bytes
+	}
+	return total
+}
+
+// sd is one if variances are wanted, and else zero.
+func (s shape) sd() float64 {
+	if s.NoSD {
+		return 0
+	}
+	return 1
+}
+
+// thinnedShare estimates the share of the sites that thin keeps: those among the targets, and a ring round them.
+func (s shape) thinnedShare() float64 {
+	side := math.Sqrt(s.inside) + 4.5
+	return min(1, max(side*side, s.inside+leastRing)/max(1, s.Sites))
+}
+
+// filterSeconds is the time of one step of the filter.
+func (s shape) filterSeconds() float64 {
+	n, p := s.state, s.read
+	return 2e-6 + 60e-9*n + (p*p*p+1.5*n*p*p+n*n*p+8*n*p*float64(s.Columns))*perFlop + 3*n*n*perElement
+}
+
+// weightsSeconds is the time of one place's weights.
+func (s shape) weightsSeconds() float64 { return 3*s.width*s.Sites*perFlop + 8*s.width*perElement }
+
+// weightsCost is the cost of the weights of targets taken one by one.
+func (s shape) weightsCost() problem.Cost {
+	if s.TargetPlaces > keptPlaces {
+		return problem.Cost{Seconds: s.Targets * s.weightsSeconds()}
+	}
+	return problem.Cost{Seconds: s.TargetPlaces * s.weightsSeconds(), Bytes: 8 * s.TargetPlaces * s.width}
+}
+
+func (s shape) carryingCost() problem.Cost {
+	m, n, w, p := s.Sites, s.state, s.width, s.read
+	held := s.Targets * (n + m + w + float64(s.Columns) + 2)
+	if s.NoSD || held > carriedBudget {
+		return problem.Cost{Seconds: math.Inf(1)}
+	}
+	lags := s.smoothed - (s.TargetSteps+1)/2
+	carry := (2*n*p+1.5*p*p)*perFlop + 3*n*perElement
+	return sum(s.weightsCost(), problem.Cost{Seconds: s.Steps*s.filterSeconds() + s.Targets*(2*w*n*perFlop+lags*carry), Bytes: 8 * (held + (n+m)*(n+m))})
+}
+
+// moving estimates the share of steps at which covariances change. Where nothing is missing, they typically settle
+// within a few hundred steps.
+func (s shape) moving() float64 {
+	if s.read < s.Sites {
+		return 1
+	}
+	return min(1, 0.1+250/s.Steps)
+}
+
+func (s shape) smootherCost() problem.Cost {
+	n, p, columns := s.state, s.read, float64(s.Columns)
+	segment, record := segmentLength(s.smoothed, s.Sites, n, columns, s.NoSD)
+	back := 1e-6 + 60e-9*n + 8*n*(n+p)*columns*perFlop + s.sd()*((2*n*n*p+2.5*n*p*p+2*p*p*p)*perFlop+4*n*n*perElement)
+	return problem.Cost{
+		Seconds: s.moving() * ((s.Steps+s.smoothed-segment)*s.filterSeconds() + max(0, s.smoothed-1)*back),
+		Bytes:   8 * (segment*(record+100+2*s.Sites) + 2*record + (s.smoothed/max(1, segment)+4)*n*(n+columns)),
+	}
+}
+
+func (s shape) mapsCost() problem.Cost {
+	n, w, columns, sd := s.state, s.width, float64(s.Columns), s.sd()
+	steps := batchLength(s.TargetSteps, w, columns, s.NoSD)
+	batches, changing := math.Ceil(s.TargetSteps/max(1, steps)), sd*min(1, max(0, steps-1))
+	basis := s.basisShare()
+	place := 100e-9 + basis*(8*w*perElement+sd*(s.weightsSeconds()+2*w*w*perFlop)) + changing*(4*w+4*w*w/s.blockSize())*perElement
+	row := columns*(1e-9+2*w*basis*perFlop) + changing*8e-9
+	return problem.Cost{
+		Seconds: sd*s.moving()*s.TargetSteps*((2*w*n*n+w*w*n)*perFlop+8*w*w*perElement) + s.TargetPlaces*(batches*place+s.TargetSteps*row),
+		Bytes:   8 * (2*steps*columns*w + blockPlaces*(4*w+2*steps*(columns+1)+blockPlaces+termSlab) + sd*(min(s.TargetSteps, 2*steps)*w*(w+1)/2+4*w*w+3*w*n)),
+	}
+}
+
+// blockSize estimates the places in a block.
+func (s shape) blockSize() float64 { return min(blockPlaces/2, max(1, s.TargetPlaces)) }
 
 // basisShare estimates the rows of a block's basis for each of its places.
 func (s shape) basisShare() float64 {
@@ -173,11 +238,11 @@ func (s shape) basisShare() float64 {
 		if held(s.Model, k) {
 			// The targets are taken to cover half of the fine box.
 			cells := s.Fine.Width() * s.Fine.Height() / 2 / (own.Lattice.DX * own.Lattice.DY)
-			side := 2 + math.Sqrt(cells*min(1, blockPlaces/2/max(1, s.TargetPlaces)))
+			side := 2 + math.Sqrt(cells*s.blockSize()/max(1, s.TargetPlaces))
 			nodes += side * side
 		}
 	}
-	places := min(blockPlaces/2, max(1, s.TargetPlaces))
+	places := s.blockSize()
 	if nodes > min(places/2, s.width) {
 		return 1
 	}

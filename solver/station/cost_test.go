@@ -21,6 +21,7 @@ func TestCostBoundsMemory(t *testing.T) {
 		network{150, 6, 0.02, 2, 60, 4, 6, 0.5}.problem(t, 1),
 		network{120, 40, 0.02, 2, 40, 120, 30, 1}.problem(t, 1),
 		network{10, 2, 0.02, 2, 130, 300, 2, 1}.problem(t, 1),
+		network{160, 30, 0.1, 2, 40, 60, 30, 0.25}.problem(t, 1),
 		oracle.Random(5, oracle.Options{Sites: 80, Steps: 30, Places: 5000, Columns: 12, Pairs: true}),
 	}
 	problems[3].Model.Scales[0].Order, problems[3].Model.Scales[0].Anisotropy = 3, model.Anisotropy{Ratio: 2, Angle: 30}

@@ -28,7 +28,7 @@ type series struct {
 }
 
 func newSeries(p *problem.Problem, s *space) *series {
-	r := &series{Problem: p, space: s, start: make([]int32, len(p.Steps)+1), precision: make([]float64, s.sites), sums: dense.New(s.sites, p.Values.Cols)}
+	r := &series{Problem: p, space: s, start: make([]int32, len(p.Steps)+1), precision: make([]float64, s.all), sums: dense.New(s.all, p.Values.Cols)}
 	for _, reading := range p.Readings {
 		r.start[reading.Step+1]++
 	}
@@ -53,16 +53,16 @@ func (r *series) read(t int, d *design, storage []float64) dense.Matrix {
 	for _, p := range r.space.processes {
 		d.gains = append(d.gains, r.Steps[t].Gain(p.index))
 	}
-	for site, precision := range r.precision {
-		if precision > 0 {
-			d.sites, d.noise = append(d.sites, int32(site)), append(d.noise, 1/precision)
+	for i, site := range r.space.kept {
+		if precision := r.precision[site]; precision > 0 {
+			d.sites, d.noise = append(d.sites, int32(i)), append(d.noise, 1/precision)
 		}
 	}
 	values := dense.Over(r.Values.Cols, len(d.sites), storage)
 	for c := range values.Rows {
 		row := values.Row(c)
 		for i, site := range d.sites {
-			row[i] = r.sums.At(int(site), c) * d.noise[i]
+			row[i] = r.sums.At(int(r.space.kept[site]), c) * d.noise[i]
 		}
 	}
 	clear(r.precision)

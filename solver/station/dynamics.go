@@ -151,3 +151,13 @@ func (d *dynamics) predict(p dense.Matrix, mem *arena) {
 		}
 	}
 }
+
+// addFresh adds to each row of x that row of g times the covariance of what is new over the lag.
+func (d *dynamics) addFresh(x, g dense.Matrix) {
+	m := d.sites
+	for a, terms := range d.forward {
+		for _, t := range terms {
+			dense.Gemm(dense.N, dense.N, d.fresh.At(a, t.part), g.View(0, t.part*m, g.Rows, m), d.processes[d.owner[a]].covariance, 1, x.View(0, a*m, x.Rows, m))
+		}
+	}
+}

@@ -17,6 +17,8 @@ type filter struct {
 	// now is the distribution of the state, given the readings up to the last step taken.
 	now   belief
 	spare []float64
+	// onStep, unless nil, is called when smooth first brings the filter to each step.
+	onStep func(t int)
 }
 
 type belief struct{ mean, covariance dense.Matrix }

@@ -34,23 +34,36 @@ type maps struct {
 	byPlace groups
 	// slots is, for each step, one more than its place in the batch being evaluated, or zero.
 	slots []int32
+	// spread is the space that variances come from, and allowance the share of them that a batch may leave out.
+	spread    *space
+	allowance float64
 }
 
-func solveMaps(ctx context.Context, f *filter, out *output) error {
+func solveMaps(ctx context.Context, f *filter, out *output) (err error) {
 	p := f.series.Problem
 	m := &maps{blocker: newBlocker(f), out: out, blocks: cutBlocks(f.mem, p.Model.Space, p.Fine, out.Places), slots: make([]int32, len(p.Steps))}
 	if out.Steps == nil {
 		m.byPlace = groupPairs(out.Pairs, len(out.Places), func(pair problem.Pair) int32 { return pair.Place })
 	}
+	var means map[int]dense.Matrix
+	if f, means, err = thin(ctx, f, out); err != nil {
+		return err
+	}
+	if m.spread, m.allowance = f.space, varianceShare*p.Tolerance; f.sites < f.all {
+		m.allowance -= thinShare * p.Tolerance
+	}
 	kinds, left := m.kinds()
 	var batches [2]*batch
 	for kind, count := range left {
 		if count > 0 {
-			batches[kind] = newBatch(f, int(batchLength(float64(count), float64(f.width()), float64(p.Values.Cols), p.NoSD)))
+			batches[kind] = newBatch(f, int(batchLength(float64(count), float64(f.width()), float64(p.Values.Cols), p.NoSD)), p.Values.Cols)
 		}
 	}
 	return f.smooth(ctx, out.wanted, func(t int, s smoothed) error {
 		b := batches[kinds[t]]
+		if means != nil {
+			s.mean = means[t]
+		}
 		b.add(f, t, s)
 		if left[kinds[t]]--; left[kinds[t]] > 0 && len(b.steps) < cap(b.steps) {
 			return nil
@@ -94,19 +107,24 @@ func (m *maps) evaluate(ctx context.Context, b *batch) error {
 	}
 	p := m.series.Problem
 	columns := p.Values.Cols
+	// Times the inverse of C, the means need only a place's covariances and not its weights.
+	dual := b.means.View(0, 0, len(b.steps)*columns, b.means.Cols)
+	m.divide(dense.T, dual)
+	m.divide(dense.N, dual)
 	for _, places := range m.blocks {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		top := m.mem.top
 		block := m.block(places)
-		m.rebase(block.basis)
 		means := m.mem.matrix(len(b.steps)*columns, len(places))
-		block.apply(means, b.means.View(0, 0, means.Rows, m.width()))
+		block.apply(means, dual)
 		variances := dense.Matrix{Rows: len(b.steps)}
 		if !p.NoSD {
 			variances = m.mem.matrix(len(b.steps), len(places))
-			b.variances(variances, block, varianceShare*p.Tolerance, siteFloor*p.Model.Variance())
+			block.weigh(m.spread)
+			m.spread.rebase(block.basis)
+			b.variances(variances, block, m.allowance, siteFloor*p.Model.Variance())
 		}
 		if m.out.Steps == nil {
 			m.emitPairs(places, means, variances)

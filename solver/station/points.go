@@ -20,18 +20,18 @@ type points struct {
 	*filter
 	out    *output
 	byStep groups
-	// kept and keptUnexplained hold space.weights of every place, if they are few.
-	kept            dense.Matrix
-	keptUnexplained []float64
-	places          []int32
+	// known and unexplained hold space.weights of every place, if they are few.
+	known       dense.Matrix
+	unexplained []float64
+	places      []int32
 }
 
 func newPoints(f *filter, out *output) *points {
 	p := &points{filter: f, out: out}
 	p.byStep = groupPairs(out.Pairs, len(out.wanted), func(pair problem.Pair) int32 { return pair.Step })
 	if len(out.Places) <= keptPlaces {
-		p.kept, p.keptUnexplained = f.mem.matrix(len(out.Places), f.width()), f.variances(len(out.Places))
-		f.weights(p.kept, p.keptUnexplained, out.every)
+		p.unexplained = f.variances(len(out.Places))
+		p.known = f.weights(f.mem, p.unexplained, out.every)
 	}
 	return p
 }
@@ -67,15 +67,16 @@ func (p *points) project(index []int32, b belief, means dense.Matrix, variances 
 		}
 		places = p.places
 	}
-	w := p.mem.matrix(len(places), p.width())
-	if p.kept.Rows == 0 {
-		p.weights(w, variances, places)
+	var w dense.Matrix
+	if p.known.Rows == 0 {
+		w = p.weights(p.mem, variances, places)
 	} else {
+		w = p.mem.matrix(len(places), p.width())
 		for i, place := range places {
-			copy(w.Row(i), p.kept.Row(int(place)))
+			copy(w.Row(i), p.known.Row(int(place)))
 		}
 		for i := range variances {
-			variances[i] = p.keptUnexplained[places[i]]
+			variances[i] = p.unexplained[places[i]]
 		}
 	}
 	dense.Gemm(dense.N, dense.T, 1, b.mean.View(0, 0, means.Rows, w.Cols), w, 0, means)

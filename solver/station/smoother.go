@@ -9,8 +9,12 @@ import (
 	"github.com/tilekrige/tilekrige/solver/dense"
 )
 
-// recordBudget is how many numbers of records the smoother keeps rather than filter twice.
-const recordBudget = 4 << 20
+// How many numbers of records the smoother keeps rather than filter twice. Records for means alone are less than half
+// the size, so that storing them is always cheaper than making them again.
+const (
+	recordBudget     = 4 << 20
+	meanRecordBudget = 16 << 20
+)
 
 // smoothed is the distribution of the state at a step given all readings. With P the filter's covariance, its
 // covariance is P - P adjoint P.
@@ -36,14 +40,14 @@ type shared struct {
 	covariance dense.Matrix
 }
 
-// recordLength returns how many numbers a record holds.
-func recordLength(sites, state, columns float64) float64 {
-	return (state+sites)*(state+columns) + sites*sites
-}
-
-// segmentLength returns how many steps' records are held at once. Earlier ones are made again from checkpoints.
-func segmentLength(steps, record float64) float64 {
-	return math.Ceil(min(steps, max(math.Sqrt(steps/2), recordBudget/max(1, record))))
+// segmentLength returns how many steps' records are held at once, and how many numbers each holds. Earlier ones are made
+// again from checkpoints.
+func segmentLength(steps, sites, state, columns float64, noSD bool) (length, record float64) {
+	record, budget := (state+sites)*(sites+columns), float64(meanRecordBudget)
+	if !noSD {
+		record, budget = record+state*state, recordBudget
+	}
+	return math.Ceil(min(steps, max(math.Sqrt(steps/2), budget/max(1, record)))), record
 }
 
 // smoother runs the filter forward and the adjoint backward.
@@ -60,7 +64,8 @@ type smoother struct {
 	reached int
 }
 
-// smooth runs the Bryson-Frazier smoother, and calls visit at each wanted step, latest first.
+// smooth runs the Bryson-Frazier smoother, and calls visit at each wanted step: latest first, if variances are
+// wanted.
 func (f *filter) smooth(ctx context.Context, wanted []bool, visit func(t int, s smoothed) error) error {
 	first, end := slices.Index(wanted, true), len(wanted)
 	for !wanted[end-1] && f.series.start[end-1] == f.series.start[end] {
@@ -91,7 +96,11 @@ func (f *filter) smooth(ctx context.Context, wanted []bool, visit func(t int, s 
 		if err := s.advance(ctx, starts[k], starts[k+1], true); err != nil {
 			return err
 		}
-		if err := s.retreat(ctx, back, starts[k], starts[k+1], k == 0, visit); err != nil {
+		retreat := s.retreat
+		if f.series.NoSD {
+			retreat = s.retreatMeans
+		}
+		if err := retreat(ctx, back, starts[k], starts[k+1], k == 0, visit); err != nil {
 			return err
 		}
 	}
@@ -105,10 +114,14 @@ func newSmoother(f *filter, wanted []bool, smoothed int) *smoother {
 			s.run[t-1] = s.run[t] + 1
 		}
 	}
-	s.records = make([]record, int(segmentLength(float64(smoothed), recordLength(float64(f.sites), float64(f.size()), float64(f.series.Values.Cols)))))
+	columns, n := f.series.Values.Cols, f.size()
+	length, _ := segmentLength(float64(smoothed), float64(f.sites), float64(n), float64(columns), f.series.NoSD)
+	s.records = make([]record, int(length))
 	for i := range s.records {
-		b := f.newBelief()
-		s.records[i] = record{innovation: f.newInnovation(), mean: b.mean, own: shared{f.newUpdate(), b.covariance}}
+		s.records[i] = record{innovation: f.newInnovation(), mean: f.mem.matrix(columns, n), own: shared{update: f.newUpdate()}}
+		if i == 0 || !f.series.NoSD {
+			s.records[i].own.covariance = f.mem.matrix(n, n)
+		}
 	}
 	return s
 }
@@ -131,7 +144,7 @@ func (s *smoother) advance(ctx context.Context, from, to int, keep bool) error {
 		}
 		if keep {
 			r.mean.CopyFrom(s.now.mean)
-			if !steady && (s.wanted[t] || s.run[t] > 0 || s.steady[t]) {
+			if !steady && r.covariance.Rows > 0 {
 				r.covariance.CopyFrom(s.now.covariance)
 			}
 		}
@@ -145,6 +158,9 @@ func (s *smoother) advance(ctx context.Context, from, to int, keep bool) error {
 // watchForward decides, on the filter's first visit to step t, whether the rest of its run is steady.
 func (s *smoother) watchForward(t int) {
 	s.reached++
+	if s.onStep != nil {
+		s.onStep(t)
+	}
 	left := int(s.run[t])
 	if left == 0 {
 		s.watch.age = 0
@@ -174,7 +190,40 @@ func (s *smoother) retreat(ctx context.Context, a *adjoint, from, to int, last b
 			}
 		}
 		if t > from || !last {
-			a.retreat(t, r)
+			a.absorb(r)
+			a.retreat(t)
+		}
+	}
+	return nil
+}
+
+// retreatMeans is retreat for means alone, which needs the filter's covariance only at the first step. From there
+// x_t = A x_(t-1) + Cov(e) g_t, where g_t is the gradient once step t's readings are in it.
+func (s *smoother) retreatMeans(ctx context.Context, a *adjoint, from, to int, last bool, visit func(int, smoothed) error) error {
+	for t := to - 1; t > from; t-- {
+		r := &s.records[t-from]
+		a.absorb(r)
+		r.mean.CopyFrom(a.gradient)
+		a.retreat(t)
+	}
+	x := a.smoothed(&s.records[0]).mean
+	if !last {
+		a.absorb(&s.records[0])
+		a.retreat(from)
+	}
+	for t := from; t < to; t++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if t > from {
+			s.moveTo(t)
+			s.forward.apply(x, s.sites, s.spare)
+			s.addFresh(x, s.records[t-from].mean)
+		}
+		if s.wanted[t] {
+			if err := visit(t, smoothed{mean: x}); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

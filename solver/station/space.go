@@ -14,25 +14,27 @@ import (
 	"github.com/tilekrige/tilekrige/solver/temporal"
 )
 
-// siteFloor is the share of a process's variance that is added to its site scale, so that sites in one cell of a
-// lattice have a covariance that can be factored.
-const siteFloor = 1e-10
+// siteFloor is the share of a process's variance that is added at each site, so that sites in one cell of a lattice have
+// a covariance that can be factored. Targets do not share it: it acts as an error in the readings.
+const siteFloor = 3e-11
 
 // process is one of the model's processes at the sites.
 type process struct {
 	index  int // in the model
+	name   string
 	kernel temporal.Kernel
 	sd     []float64
-	floor  float64
 	// covariance is C, and root its Cholesky factor.
 	covariance, root dense.Matrix
 }
 
 // space holds the spatial covariances of a problem. Weights have a block of one column a site for each process.
 type space struct {
-	sites     int
-	processes []process
-	scales    []*scale // nil for a scale that no process holds
+	// kept lists the problem's sites that the state holds, in order, and sites counts them. all is the problem's count.
+	kept       []int32
+	sites, all int
+	processes  []process
+	scales     []*scale // nil for a scale that no process holds
 	// atSites and atPlaces tie the sites and the target places to the lattices.
 	atSites, atPlaces spde.Attachment
 	siteOf            []int32
@@ -58,7 +60,7 @@ func held(m *model.Model, k int) bool {
 func newSpace(ctx context.Context, mem *arena, p *problem.Problem) (*space, error) {
 	lattices := spde.NewLattices(p.Model, p.Fine)
 	s := &space{
-		sites: len(p.Sites), scales: make([]*scale, len(p.Model.Scales)), siteOf: p.Targets.Site,
+		kept: upTo(len(p.Sites)), sites: len(p.Sites), all: len(p.Sites), scales: make([]*scale, len(p.Model.Scales)), siteOf: p.Targets.Site,
 		atSites: lattices.Attach(p.Sites), atPlaces: lattices.Attach(p.Targets.Places),
 	}
 	for k, own := range p.Model.Scales {
@@ -83,30 +85,82 @@ func newSpace(ctx context.Context, mem *arena, p *problem.Problem) (*space, erro
 			c.Row(i)[i] += v + floor
 		}
 		c.Symmetrize()
-		root := mem.clone(c)
-		if err := dense.Potrf(root); err != nil {
-			return nil, fmt.Errorf("process %q: factoring its covariance at the sites: %w", own.Name, err)
-		}
-		s.processes = append(s.processes, process{j, own.Temporal(), own.SD, floor, c, root})
+		s.processes = append(s.processes, process{index: j, name: own.Name, kernel: own.Temporal(), sd: own.SD, covariance: c})
 	}
-	return s, nil
+	return s, s.factor(mem)
 }
+
+func upTo(n int) []int32 {
+	indices := make([]int32, n)
+	for i := range indices {
+		indices[i] = int32(i)
+	}
+	return indices
+}
+
+func (s *space) factor(mem *arena) error {
+	for j := range s.processes {
+		p := &s.processes[j]
+		p.root = mem.clone(p.covariance)
+		if err := dense.Potrf(p.root); err != nil {
+			return fmt.Errorf("process %q: factoring its covariance at the sites: %w", p.name, err)
+		}
+	}
+	return nil
+}
+
+// only returns the space of some of the sites, which ascend.
+func (s space) only(mem *arena, kept []int32) (*space, error) {
+	s.kept, s.sites, s.processes = kept, len(kept), slices.Clone(s.processes)
+	for j, p := range s.processes {
+		c := mem.matrix(s.sites, s.sites)
+		for i, site := range kept {
+			s.pick(c.Row(i), p.covariance.Row(int(site)))
+		}
+		s.processes[j].covariance = c
+	}
+	return &s, s.factor(mem)
+}
+
+// pick copies the entries for the kept sites.
+func (s *space) pick(dst, src []float64) {
+	for i, site := range s.kept {
+		dst[i] = src[site]
+	}
+}
+
+// restrict returns the columns for the kept sites of rows of covariances with all sites: c itself, if all are kept.
+func (s *space) restrict(mem *arena, c dense.Matrix) dense.Matrix {
+	if s.sites == s.all {
+		return c
+	}
+	out := mem.matrix(c.Rows, s.width())
+	for i := range c.Rows {
+		for j := range s.processes {
+			s.pick(out.Row(i)[j*s.sites:], c.Row(i)[j*s.all:])
+		}
+	}
+	return out
+}
+
+// fullWidth returns the length of a row of covariances with all sites.
+func (s *space) fullWidth() int { return len(s.processes) * s.all }
 
 // width returns the length of a row of weights.
 func (s *space) width() int { return len(s.processes) * s.sites }
 
-// placeCovariances sets dst to the covariances of a target place with each process at the sites.
+// placeCovariances sets dst to the covariances of a target place with each process at all sites.
 func (s *space) placeCovariances(dst []float64, place int32) {
 	clear(dst)
 	for j, p := range s.processes {
-		own := dst[j*s.sites:][:s.sites]
+		own := dst[j*s.all:][:s.all]
 		for k, sd := range p.sd {
 			if sd != 0 {
 				addRows(own, sd*sd, s.scales[k].stencils[place], s.scales[k].table)
 			}
 		}
 		if site := s.siteOf[place]; site >= 0 {
-			own[site] += math.Sqrt((s.atPlaces.Site[p.index][place] + p.floor) * (s.atSites.Site[p.index][site] + p.floor))
+			own[site] += math.Sqrt(s.atPlaces.Site[p.index][place] * s.atSites.Site[p.index][site])
 		}
 	}
 }
@@ -115,7 +169,7 @@ func (s *space) placeCovariances(dst []float64, place int32) {
 func (s *space) nodeCovariances(dst []float64, k int, row int32) {
 	clear(dst)
 	for j, p := range s.processes {
-		dense.Axpy(p.sd[k]*p.sd[k], s.scales[k].table.Row(int(row)), dst[j*s.sites:][:s.sites])
+		dense.Axpy(p.sd[k]*p.sd[k], s.scales[k].table.Row(int(row)), dst[j*s.all:][:s.all])
 	}
 }
 
@@ -123,7 +177,7 @@ func (s *space) nodeCovariances(dst []float64, k int, row int32) {
 func (s *space) prior(place int32) float64 {
 	v := s.atPlaces.Loose[place]
 	for _, p := range s.processes {
-		v += s.atPlaces.Site[p.index][place] + p.floor
+		v += s.atPlaces.Site[p.index][place]
 		for k, sd := range p.sd {
 			if sd != 0 {
 				v += sd * sd * s.scales[k].prior[place]
@@ -142,15 +196,18 @@ func (s *space) divide(op dense.Op, rows dense.Matrix) {
 	}
 }
 
-// weights sets a row of w to the kriging weights of each place. Unless unexplained is nil, it sets that to the
-// variance that would be left if every process were known at every site.
-func (s *space) weights(w dense.Matrix, unexplained []float64, places []int32) {
+// weights returns a row of kriging weights for each place, in the arena. Unless unexplained is nil, it sets that to the
+// variance that would be left if every process were known at every kept site.
+func (s *space) weights(mem *arena, unexplained []float64, places []int32) dense.Matrix {
+	w := mem.matrix(len(places), s.fullWidth())
 	for i, place := range places {
 		s.placeCovariances(w.Row(i), place)
 	}
+	w = s.restrict(mem, w)
 	s.divide(dense.T, w)
 	for i := range unexplained {
 		unexplained[i] = max(0, s.prior(places[i])-dense.Dot(w.Row(i), w.Row(i)))
 	}
 	s.divide(dense.N, w)
+	return w
 }

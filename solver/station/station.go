@@ -8,8 +8,12 @@
 //
 // which is exact, because each process is separable in space and time.
 //
-// Reference: Bierman, "Fixed interval smoothing with discrete measurements", International Journal of Control 18
-// (1973).
+// Few targets are evaluated one by one, and many by blocks of places and batches of steps. A positive tolerance allows
+// three shortcuts: covariances are held still once they settle, a block leaves out the changes in P_t that cannot
+// matter to it, and far sites are left out of the variances, though never out of the means. The second is bounded
+// strictly. The other two are checked on probes.
+//
+// Reference: Durbin and Koopman, Time Series Analysis by State Space Methods (2012), chapter 4.
 package station
 
 import (

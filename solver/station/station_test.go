@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/internal/oracle"
+	"github.com/tilekrige/tilekrige/solver/model"
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
 
@@ -62,7 +65,7 @@ func TestManyPlacesShareNodes(t *testing.T) {
 	}
 }
 
-// With noise at its floor of 1e-8, the floor on the site scale is a hundredth of it, and shows in the means.
+// With noise at its floor of 1e-8, the floor on the site scale is no longer negligible, and shows in the standard deviations.
 func TestNearlyExactReadings(t *testing.T) {
 	for seed := range uint64(12) {
 		layout := []partition.Layout{partition.Stations, partition.Gridded}[seed%2]
@@ -143,7 +146,7 @@ func TestCheckpointsChangeNothing(t *testing.T) {
 	for _, first := range []int32{0, 7} {
 		p := network{250, 30, 0.8, 4, 10, 2, 30, 1}.problem(t, 2)
 		p.Tolerance, p.Targets.Steps = 0, p.Targets.Steps[first:]
-		if segment := segmentLength(23, recordLength(250, 500, 1)); segment > 11 {
+		if segment, _ := segmentLength(23, 250, 500, 1, false); segment > 11 {
 			t.Fatalf("segments of %g steps need no checkpoints", segment)
 		}
 		if mean, sd := oracle.Solve(p).GapInSDs(collect(t, p, bySmoothing)); !(mean < 1e-6 && sd < 1e-6) {
@@ -165,5 +168,68 @@ func TestSettledFilterStaysWithinTolerance(t *testing.T) {
 				t.Errorf("time scale %v, %s: means are off by %g sd and sds by %g", days*86400, name, mean, sd)
 			}
 		}
+	}
+}
+
+// Many sites in few cells, with no site scale and no noise, make every matrix as near singular as a model can.
+func TestSingularSiteCovariance(t *testing.T) {
+	for _, side := range []int{3, 30} {
+		p := network{150, 4, 0.1, 2, 12, side, 4, 1}.problem(t, 4)
+		m := p.Model
+		m.Layout, m.NoiseSD, m.Scales[1].Order, m.Scales[1].Range = partition.Gridded, 0, 3, 10000e3
+		for j := range m.Processes {
+			m.Processes[j].SiteSD, m.Processes[j].SD[0] = 0, 0
+		}
+		for i, site := range p.Sites {
+			p.Sites[i] = partition.Point{X: 900e3 + site.X/10, Y: 900e3 + site.Y/10}
+		}
+		for i := range p.Noise {
+			p.Noise[i] = m.NoiseVariance()
+		}
+		oracle.Redraw(p, rand.New(rand.NewPCG(1, 1)))
+		want := oracle.Solve(p)
+		for name, way := range routes {
+			if mean, sd := want.GapInSDs(collect(t, p, way)); !(mean < 0.02 && sd < 0.01) {
+				t.Errorf("%d places a side, %s: means are off by %g sd and sds by %g", side, name, mean, sd)
+			}
+		}
+	}
+}
+
+func TestFarSitesLeaveTheVariancesWithinTolerance(t *testing.T) {
+	for seed := range uint64(8) {
+		p := network{130, 8, 0.05 * float64(seed%4), 2, 24, 24, 8, 0.25}.problem(t, seed)
+		switch seed {
+		case 5:
+			p.Model.Processes[1].TimeScale, p.Model.Processes[1].SiteSD = partition.Forever, 6
+		case 6:
+			p.Model.Processes[0].Kernel = model.Matern32
+		case 7: // At one step only far sites are read, so that none can be spared.
+			for i, r := range p.Readings {
+				if site := p.Sites[r.Place]; r.Step == 3 && math.Hypot(site.X-1000e3, site.Y-1000e3) < 1000e3 {
+					p.Noise[i] = 1e6
+				}
+			}
+		}
+		got := collect(t, p, byMaps)
+		p.Tolerance = 0
+		mean, sd := collect(t, p, byMaps).GapInSDs(got)
+		t.Logf("seed %d: %.2g %.2g", seed, mean, sd)
+		if !(mean < 1e-8 && sd < 0.01) {
+			t.Errorf("seed %d: means are off by %g sd and sds by %g", seed, mean, sd)
+		}
+	}
+}
+
+func TestMeansAloneCrossCheckpoints(t *testing.T) {
+	p := network{70, 1300, 0.1, 2, 10, 2, 1300, 1}.problem(t, 2)
+	p.Model.Processes[0].Kernel, p.Tolerance, p.Targets.Steps = model.Matern32, 0, p.Targets.Steps[100:]
+	if segment, _ := segmentLength(1200, 70, 210, 1, true); segment >= 1200 {
+		t.Fatal("the steps need no checkpoints")
+	}
+	want := collect(t, p, bySmoothing)
+	p.NoSD = true
+	if mean, _ := want.Gap(collect(t, p, byMaps)); !(mean < 1e-8) {
+		t.Errorf("means are off by %g", mean)
 	}
 }

@@ -20,10 +20,7 @@ type output struct {
 
 func newOutput(p *problem.Problem, sink problem.Sink) *output {
 	o := &output{Targets: p.Targets, sink: sink, wanted: make([]bool, len(p.Steps)), means: make([][]float64, p.Values.Cols)}
-	o.every = make([]int32, len(o.Places))
-	for i := range o.every {
-		o.every[i] = int32(i)
-	}
+	o.every = upTo(len(o.Places))
 	if o.Steps != nil {
 		o.offsets = make([]int, len(p.Steps))
 	}
