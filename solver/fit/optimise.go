@@ -1,0 +1,154 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/tilekrige/tilekrige/solver/dense"
+	"github.com/tilekrige/tilekrige/solver/model"
+)
+
+// lanes is how many parts a sum over patches has. It is fixed, so that the number of goroutines changes no bit.
+const lanes = 8
+
+// fitter holds what every stage of a fit shares.
+type fitter struct {
+	*survey
+	values  *values
+	workers int
+	scorers [lanes]scorer
+}
+
+// inLanes runs work for each lane, on as many goroutines as were asked for.
+func (f *fitter) inLanes(work func(lane int, s *scorer)) {
+	workers := min(lanes, f.workers)
+	if workers <= 1 {
+		for lane := range lanes {
+			work(lane, &f.scorers[0])
+		}
+		return
+	}
+	var group sync.WaitGroup
+	for w := range workers {
+		group.Go(func() {
+			for lane := w; lane < lanes; lane += workers {
+				work(lane, &f.scorers[w])
+			}
+		})
+	}
+	group.Wait()
+}
+
+// estimate is a model with its objective, priors included.
+type estimate struct {
+	*objective
+	model      *model.Model
+	parameters []parameter
+	converged  bool
+}
+
+// evaluate returns an infinite loss for a model whose covariance cannot be factored.
+func (f *fitter) evaluate(m *model.Model, patches []*patch) *estimate {
+	e := &estimate{model: m, parameters: f.parameters(m)}
+	k := newKernel(m, e.parameters, patches)
+	var parts [lanes]*objective
+	f.inLanes(func(lane int, s *scorer) {
+		parts[lane] = newObjective(len(e.parameters))
+		for i := lane; i < len(patches); i += lanes {
+			if s.add(parts[lane], k, patches[i], f.values) != nil {
+				parts[lane].loss = math.Inf(1)
+				return
+			}
+		}
+	})
+	e.objective = parts[0]
+	for _, part := range parts[1:] {
+		e.add(part)
+	}
+	for i, p := range e.parameters {
+		prior := f.prior(p)
+		z := (p.get(m) - prior.mean) / prior.sd
+		e.loss += z * z / 2
+		e.gradient[i] += z / prior.sd
+		e.information.Row(i)[i] += 1 / (prior.sd * prior.sd)
+	}
+	return e
+}
+
+// optimise improves m by damped scoring, until a step would gain less than tolerance for each row or the steps run out.
+func (f *fitter) optimise(ctx context.Context, m *model.Model, patches []*patch, steps int, tolerance float64) *estimate {
+	best := f.evaluate(m, patches)
+	radius := 1.5
+	for ; ctx.Err() == nil && !math.IsInf(best.loss, 1); steps-- {
+		next, gain, length := f.step(best, radius)
+		if best.converged = gain < tolerance*best.rows; best.converged || steps == 0 {
+			break
+		}
+		trial := f.evaluate(next, patches)
+		if gained := best.loss - trial.loss; !(gained > gain/4) {
+			radius = length / 2.5
+		} else if gained > gain*0.6 {
+			radius = min(2*radius, 2)
+		}
+		if trial.loss < best.loss {
+			best = trial
+		}
+	}
+	return best
+}
+
+// step returns the model that minimises e's quadratic within the bounds and with no logarithm moved by more than radius,
+// the gain it promises, and its longest move.
+func (f *fitter) step(e *estimate, radius float64) (next *model.Model, gain, length float64) {
+	n := len(e.parameters)
+	e.information.Symmetrize()
+	move, low, high := make([]float64, n), make([]float64, n), make([]float64, n)
+	for i, p := range e.parameters {
+		prior, reach := f.prior(p), radius
+		switch {
+		case p.kind == coefficient:
+			reach = math.Inf(1)
+		case p.shapesScale():
+			reach /= 2
+		}
+		low[i], high[i] = max(-reach, prior.low-p.get(e.model)), min(reach, prior.high-p.get(e.model))
+	}
+	// Coordinate descent solves the bounded problem, and sweeps cost nothing beside a likelihood.
+	for range 2000 {
+		largest := 0.0
+		for i := range move {
+			row := e.information.Row(i)
+			v := max(low[i], min(high[i], move[i]-(e.gradient[i]+dense.Dot(row, move))/row[i]))
+			largest, move[i] = max(largest, math.Abs(v-move[i])), v
+		}
+		if largest < 1e-5 {
+			break
+		}
+	}
+	next = clone(e.model)
+	for i, p := range e.parameters {
+		p.set(next, p.get(e.model)+move[i])
+		gain -= move[i] * (e.gradient[i] + dense.Dot(e.information.Row(i), move)/2)
+		if p.shapesScale() {
+			length = max(length, 2*math.Abs(move[i]))
+		} else if p.kind != coefficient {
+			length = max(length, math.Abs(move[i]))
+		}
+	}
+	return next, gain, length
+}
+
+// covariance returns the inverse of the information.
+func (e *estimate) covariance() dense.Matrix {
+	c := e.information.Clone()
+	for i := range c.Rows {
+		c.Row(i)[i] *= 1 + 1e-9
+	}
+	if dense.Potrf(c) != nil {
+		panic("fit: the information, priors included, is not positive definite")
+	}
+	dense.Potri(c)
+	c.Symmetrize()
+	return c
+}

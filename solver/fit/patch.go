@@ -1,0 +1,166 @@
+package fit
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/tilekrige/tilekrige/solver/covariance"
+)
+
+// patch is a few sites round an anchor, each at a few times. Its rows go site by site from the outermost in. The
+// likelihood is that of its inner rows given the first ones.
+type patch struct {
+	frame   covariance.Frame
+	places  []covariance.Place
+	seconds []float64 // the distinct times
+
+	rows        []int32 // of the survey
+	place, time []int32 // of each row
+	given       int     // how many rows are only conditioned on
+	thin        float64
+	weight      float64
+}
+
+// shape says how a patch is drawn.
+type shape struct {
+	sites, times int
+	// thin is the share of all sites that the patch draws from. A thin patch is wide, and each of its sites lies in a hole.
+	thin float64
+	// pace is the distance, in diameters, that counts as much as a second.
+	pace float64
+	// scattered spreads half the times over the anchor's whole history. Otherwise they are consecutive.
+	scattered bool
+}
+
+// pace returns a pace at which count sites of that thinning are found at about one time.
+func (s *survey) pace(count int, thin float64) float64 {
+	switch {
+	case s.timeless():
+		return 0
+	case s.tracks():
+		return 4 / s.duration
+	}
+	return 2 * math.Sqrt(float64(count)/(thin*s.crowd)) / s.interval
+}
+
+// thinning maps u in [0, 1) to no thinning for the given share of patches, and else evenly in its logarithm down to
+// where count sites span the extent.
+func (s *survey) thinning(u, compact float64, count int) float64 {
+	least := min(1, 2*float64(count)/s.crowd)
+	return math.Pow(least, max(0, u-compact)/(1-compact))
+}
+
+// repeats returns how many times a patch takes at each site, at most want.
+func (s *survey) repeats(want int) int {
+	if s.tracks() {
+		return 1
+	}
+	return max(1, min(want, int(math.Round(s.history))))
+}
+
+// fittingPatches returns patches with about the given number of rows in all. Any stretch of them is a fair mixture of
+// shapes.
+func (s *survey) fittingPatches(rows int) []*patch {
+	var patches []*patch
+	if len(s.site) <= exactRows {
+		p := s.newPatch(0, shape{sites: len(s.sites), times: len(s.site), thin: 1}, 0)
+		p.given = 0
+		return append(patches, p)
+	}
+	for k := 0; rows > 0; k++ {
+		times := s.repeats([]int{3, 5, 10}[int(3*s.even(k, 1))])
+		sh := shape{times: times, sites: 100 / times, scattered: s.even(k, 2) < 0.7}
+		if times == 1 {
+			sh.sites = 64
+		}
+		sh.thin = s.thinning(s.even(k, 3), 0.25, sh.sites)
+		if sh.pace = s.pace(sh.sites, sh.thin); s.tracks() {
+			sh.pace *= math.Exp2(5 * (s.even(k, 4) - 0.5))
+		}
+		p := s.newPatch(s.anchor(k), sh, k)
+		patches, rows = append(patches, p), rows-len(p.rows)
+	}
+	return patches
+}
+
+// exactRows is the most rows that make a single patch, whose likelihood is the exact one.
+const exactRows = 300
+
+func (s *survey) newPatch(anchor int32, sh shape, key int) *patch {
+	// An outer fifth of the sites is drawn ever more thinly, and pins down the long scales.
+	outer := sh.sites / 10
+	if sh.sites >= len(s.sites) {
+		outer = 0
+	}
+	sites := s.index.nearest(anchor, query{sh.sites - 2*outer, sh.thin, sh.pace}, nil)
+	for _, thin := range []float64{sh.thin / 6, sh.thin / 40} {
+		sites = append(s.index.nearest(anchor, query{outer, max(thin, min(1, float64(sh.sites)/s.crowd)), sh.pace}, sites), sites...)
+	}
+	p := &patch{frame: covariance.NewFrame(s.base, s.sites[s.site[anchor]].point), thin: sh.thin, weight: 1}
+	wanted := s.chooseTimes(anchor, sh, key)
+	for k, number := range sites {
+		if k == int(0.4*float64(len(sites))) {
+			p.given = len(p.rows)
+		}
+		p.places = append(p.places, p.frame.Locate(s.sites[number].point))
+		for _, row := range s.readingsNear(s.sites[number].rows, wanted, sh.times) {
+			time := slices.Index(p.seconds, s.seconds[row])
+			if time < 0 {
+				time, p.seconds = len(p.seconds), append(p.seconds, s.seconds[row])
+			}
+			p.rows, p.place, p.time = append(p.rows, row), append(p.place, int32(k)), append(p.time, int32(time))
+		}
+	}
+	return p
+}
+
+// chooseTimes picks times from the history of the anchor's site.
+func (s *survey) chooseTimes(anchor int32, sh shape, key int) []float64 {
+	history := s.sites[s.site[anchor]].rows
+	at, _ := slices.BinarySearch(history, anchor)
+	count := min(sh.times, len(history))
+	run := count
+	if sh.scattered {
+		run = (count + 1) / 2
+	}
+	var chosen []int
+	first := max(0, min(at-(run-key%2)/2, len(history)-run))
+	for i := range run {
+		chosen = append(chosen, first+i)
+	}
+	for try := 0; len(chosen) < count; try++ {
+		jump := int(math.Pow(float64(len(history)), s.even(key*sh.times+try, 4))) * (1 - (try+key/2)%2*2)
+		if i := (at + jump + len(history)) % len(history); !slices.Contains(chosen, i) {
+			chosen = append(chosen, i)
+		}
+	}
+	times := make([]float64, count)
+	for i, c := range chosen {
+		times[i] = s.seconds[history[c]]
+	}
+	return times
+}
+
+// readingsNear returns the rows of a site's history that are nearest the wanted times, or all if there are at most
+// limit.
+func (s *survey) readingsNear(history []int32, wanted []float64, limit int) []int32 {
+	if len(history) <= limit {
+		return history
+	}
+	rows := make([]int32, 0, len(wanted))
+	for _, t := range wanted {
+		i := sort.Search(len(history)-1, func(i int) bool { return s.seconds[history[i]] >= t })
+		if i > 0 && t-s.seconds[history[i-1]] < (s.seconds[history[i]]-t)*(1-1e-6) {
+			i--
+		}
+		// A second instrument's reading at the same time shows the noise.
+		if slices.Contains(rows, history[i]) && i+1 < len(history) {
+			i++
+		}
+		if !slices.Contains(rows, history[i]) {
+			rows = append(rows, history[i])
+		}
+	}
+	return rows
+}
