@@ -60,6 +60,8 @@ type tile struct {
 	sites, places, targets float64
 	// inner is how many of the sites lie in fine.
 	inner float64
+	// outer is the share of them outside the region.
+	outer float64
 }
 
 func newTiler(m *model.Model, r Request) (*tiler, error) {
@@ -231,6 +233,7 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
 		if kind != Direct {
 			base.overlap = t.overlap(sites, a.near.spacing, kind)
 			base.sites = sites.kept(&base.overlap)
+			base.outer = max(0, 1-sites.weight*float64(len(sites.gaps[partition.Inside]))/max(1, base.sites))
 			base.inner = base.sites
 			if t.model.Layout == partition.Gridded {
 				base.inner = min(base.sites, space.Area(base.fine)/(a.near.spacing*a.near.spacing))
@@ -299,6 +302,7 @@ func (t *tiler) task(c tile, w window) Task {
 		size.Readings = min(size.Readings, c.sites*t.perSite*w.near+farSites*w.pools)
 	}
 	size.Sites = min(c.sites, size.Readings)
+	size.OuterSites = size.Sites * c.outer
 	terms := float64(len(t.model.Trend.Terms))
 	if t.model.Trend.Covariance != nil && !t.NoSD {
 		size.Columns += len(t.model.Trend.Terms)

@@ -90,7 +90,9 @@ type Size struct {
 	Columns int
 	// The counts are estimates, so not whole. TargetSteps is how many of Steps have targets.
 	Steps, Sites, Readings, TargetPlaces, TargetSteps, Targets float64
-	NoSD                                                       bool
+	// OuterSites is how many of Sites lie outside the box of the targets.
+	OuterSites float64
+	NoSD       bool
 }
 
 // Cost is an estimate of CPU seconds and an upper bound on bytes of memory.
