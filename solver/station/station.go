@@ -48,9 +48,8 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) error {
 }
 
 func solve(ctx context.Context, p *problem.Problem, out *output, way route) error {
-	mem := arenas.Get().(*arena)
+	mem := borrowArena()
 	defer arenas.Put(mem)
-	defer mem.release(mark{})
 	s, err := newSpace(ctx, mem, p)
 	if err != nil {
 		return err

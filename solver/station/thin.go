@@ -67,7 +67,8 @@ func thin(ctx context.Context, f *filter, out *output) (*filter, map[int]dense.M
 		if part, err = f.only(f.mem, slices.Sorted(slices.Values(nearest[:inside+int(ring)]))); err != nil {
 			break
 		}
-		trial, good := newFilter(&variancesOnly, part, f.mem), false
+		var good bool
+		trial := newFilter(&variancesOnly, part, f.mem)
 		if good, err = trial.staysBelow(ctx, edge, limits.View(0, 0, reached, len(edge)), slices.Index(out.wanted, true)); good {
 			return trial, means, nil
 		}
