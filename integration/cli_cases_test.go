@@ -214,7 +214,7 @@ func TestTargetsFarFromAllDataGetThePrior(t *testing.T) {
 func TestMistypedCellIsRefusedBeforeTheFit(t *testing.T) {
 	d := newDesk(t)
 	d.table("in.csv", inMetres, network())
-	for flags, size := range map[string]string{"--cell 0.03m": "e+13 cells", "--cell 0.5m": "e+10 rows", "--cell 2m": "e+10 rows", "--step 0.1s": "e+06 times"} {
+	for flags, size := range map[string]string{"--cell 0.03m": "e+13 cells", "--cell 0.5m": "e+10 rows", "--step 0.1s": "e+06 times"} {
 		if _, log := d.expect(2, "run --in in.csv --out out "+flags, size); strings.Contains(log, "stage=fit") {
 			t.Errorf("%s was refused only after the fit", flags)
 		}

@@ -162,6 +162,8 @@ func network() []reading {
 		r.time, r.x, r.y = january(1+i/40), math.Round(1e5*rng.Float64()), math.Round(1e5*rng.Float64())
 		if i >= 40 {
 			r.x, r.y = rows[i%40].x, rows[i%40].y
+		} else if i >= 38 { // two corners fix the extent
+			r.x, r.y = 1e5*float64(i-38), 1e5*float64(39-i)
 		}
 		r.value = math.Sin(r.x/2e4+day/3) + math.Cos(r.y/3e4-day/5) + 0.1*rng.NormFloat64()
 	}

@@ -53,11 +53,11 @@ func lessTrend(f frame) frame {
 func TestCovariatesReachEveryTarget(t *testing.T) {
 	d, _ := covariateDesk(t)
 	for with, without := range map[string]string{
-		"--at cells.csv":             "--cell 10km",
+		"--at cells.csv":             "--at cells.csv",
 		"--covariate-grid cells.csv": "--cell 10km",
 		"--covariate-grid cells.csv --cell 4km --bbox 0,0,1e5,1e5": "--cell 4km --bbox 0,0,1e5,1e5",
 	} {
-		const tiles = " --tile 40km --window 3d"
+		const tiles = " --tile 40km --window 3d --solver station"
 		d.wantAlike(lessTrend(d.predict("--in in.csv --model trend.json "+with+tiles)), d.predict("--in plain.csv --model plane.json "+without+tiles), 1, 0, 0.03)
 	}
 	// Fitted coefficients leave errors far smaller than the trend's steps.
@@ -159,7 +159,7 @@ func TestValidateSchemes(t *testing.T) {
 	for _, c := range []struct {
 		flags       string
 		folds, rows int
-	}{{"--folds 99", 40, 320}, {"--holdout blocks --block 50km --tile 40km", 4, 320}, {"--holdout future --folds 3", 3, 120}} {
+	}{{"--folds 99", 40, 320}, {"--holdout blocks --block 51km --tile 40km", 4, 320}, {"--holdout future --folds 3", 3, 120}} {
 		s := summaryOf[pipeline.ValidationSummary](d, line+c.flags)
 		if errors = append(errors, s.Kriging.RMSE); len(s.Folds) != c.folds || s.Rows != int64(c.rows) {
 			t.Errorf("%s: %d rows in %d folds", c.flags, s.Rows, len(s.Folds))

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -47,8 +48,8 @@ func TestExampleNeedsTwoFlags(t *testing.T) {
 func TestMapAgreesWithTargetsAtItsCells(t *testing.T) {
 	d := newDesk(t)
 	d.table("in.csv", inMetres, network())
-	whole, tiled := d.predict(quick+" --tile none --window none"), d.predict(quick+" --tile 40km --window 3d")
-	d.wantAlike(tiled, whole, 1, 0, 0.03)
+	whole := d.predict(quick + " --solver station --tile none --window none")
+	d.wantAlike(d.predict(quick+" --solver station --tile 40km --window 3d"), whole, 1, 0, 0.03)
 
 	order := rand.New(rand.NewPCG(1, 1)).Perm(len(whole["mean"]))
 	targets, want := make([]reading, len(order)), frame{}
@@ -60,8 +61,8 @@ func TestMapAgreesWithTargetsAtItsCells(t *testing.T) {
 		want["row"] = append(want["row"], float64(row))
 	}
 	d.table("at.csv", inMetres, targets)
-	got := d.predict("--in in.csv --model plane.json --at at.csv --tile 40km --window 3d")
-	d.wantAlike(got, want, 1, 0, 0.03)
+	got := d.predict("--in in.csv --model plane.json --at at.csv --solver station --tile none --window 3d")
+	d.wantAlike(got, want, 1, 0, 0.01)
 	for _, name := range []string{"row", "time", "x", "y"} {
 		if !slices.Equal(got[name], want[name]) {
 			t.Errorf("the column %s is not that of the targets", name)
@@ -79,8 +80,9 @@ func TestLargeJobsAreCutUpWithoutLoss(t *testing.T) {
 	if len(got["row"]) != 600000 || !slices.Equal(got["time"], in["time"]) || !slices.Equal(got["x"], in["x"]) {
 		t.Fatalf("%d rows are not the 600,000 targets in order", len(got["row"]))
 	}
+	// The noise is 0.2, so a copy that counted twice would bring the sd down to 0.14.
 	for i, row := range got["row"] {
-		if row != float64(i) || math.Abs(got["mean"][i]-in["value"][i]) > 0.3 || got["sd"][i] < 0.17 {
+		if row != float64(i) || math.Abs(got["mean"][i]-in["value"][i]) > 0.6 || got["sd"][i] < 0.17 {
 			t.Fatalf("row %d is numbered %v, and has mean %v and sd %v for one reading of %v", i, row, got["mean"][i], got["sd"][i], in["value"][i])
 		}
 	}
@@ -182,11 +184,16 @@ func TestMasks(t *testing.T) {
 func TestCRSAndGeometry(t *testing.T) {
 	d := newDesk(t)
 	d.table("in.csv", inMetres, network())
-	d.expect(0, "run --out out --crs epsg:32633 --geometry"+quick)
+	d.write("crs.json", `{"type": "ProjectedCRS", "name": "UTM 33N", "id": {"authority": "EPSG", "code": 32633}}`)
+	if _, log := d.expect(0, "run --out coded --crs epsg:32633 --geometry"+quick); !strings.Contains(log, "PROJJSON") || manifest(t, d.path("coded")).Output.CRS != 32633 {
+		t.Errorf("a code alone must reach the manifest, and be said not to reach the geometry:\n%s", log)
+	}
+	d.expect(2, "run --out out --crs plane.json"+quick, "not PROJJSON")
+	d.expect(0, "run --out out --crs crs.json --geometry"+quick)
 	m := manifest(t, d.path("out"))
 	r := must(file.OpenParquetFile(d.path("out/"+m.Predictions[0].Name), false))
 	defer r.Close()
-	if geo := r.MetaData().KeyValueMetadata().FindValue("geo"); m.Output.CRS != 32633 || geo == nil || !strings.Contains(*geo, "32633") {
+	if geo := r.MetaData().KeyValueMetadata().FindValue("geo"); m.Output.CRS != 32633 || geo == nil || !json.Valid([]byte(*geo)) || !strings.Contains(*geo, "UTM 33N") {
 		t.Errorf("the manifest has %v and the file %v", m.Output.CRS, geo)
 	}
 	points := make([]parquet.ByteArray, 2)

@@ -37,6 +37,10 @@ func (s *session) locate(ctx context.Context, src *source) (_ *destination, err 
 	if _, err := settings.CRS.In(src.census.Space); err != nil {
 		return nil, userFault(err)
 	}
+	if settings.Geometry && settings.CRS != 0 && settings.CRS != job.WGS84 && settings.CRSDefinition == nil {
+		s.Log.Warn("GeoParquet cannot name a system by its code, so the geometry will have none; for one, give --crs crs.json",
+			"made_by", "projinfo -q -o PROJJSON "+settings.CRS.String()+" > crs.json")
+	}
 	options := src.layout.TargetOptions(src.tally)
 	if inputs.Targets != nil {
 		at, err := s.ingestBeside(ctx, src, "at", inputs.Targets, options)

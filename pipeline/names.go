@@ -16,6 +16,7 @@ const (
 )
 
 var (
+	taskName = regexp.MustCompile(`^\d+@[0-9a-f]{16}$`)
 	workName = regexp.MustCompile(`^work/(job\.json|[a-z]+-[0-9a-f]{16}[-.][-.a-z0-9]+)$`)
 	partName = regexp.MustCompile(`^` + job.PredictionsDir + `/part-\d{5,}(-[-\dTZ]+)?\.parquet$`)
 )

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -43,6 +44,8 @@ type format struct {
 	// Wide has the means written as float64.
 	Wide bool
 	CRS  job.CRS `json:",omitzero"`
+	// CRSDefinition is PROJJSON, or empty.
+	CRSDefinition string
 }
 
 func (p *prediction) format(settings job.Settings) format {
@@ -50,19 +53,18 @@ func (p *prediction) format(settings job.Settings) format {
 	crs, _ := settings.CRS.In(p.Plan.Space) // locate has checked it
 	return format{
 		Space: p.Plan.Space, Timed: p.Timed, Numbered: p.Map == nil, SD: !settings.NoSD, Geometry: settings.Geometry,
-		Wide: math.Abs(mean) > wideLevel*sd, CRS: crs,
+		Wide: math.Abs(mean) > wideLevel*sd, CRS: crs, CRSDefinition: string(settings.CRSDefinition),
 	}
 }
 
 // metadata returns the key-value metadata of a file.
 func (f format) metadata() map[string]string {
 	meta := map[string]string{"tilekrige.format_version": fmt.Sprint(job.FormatVersion)}
-	crs := `,"crs":null`
 	if f.CRS != 0 {
 		meta["tilekrige.crs"] = f.CRS.String()
-		crs = fmt.Sprintf(`,"crs":%q`, f.CRS)
 	}
-	if f.CRS == job.WGS84 {
+	crs := `,"crs":` + cmp.Or(f.CRSDefinition, "null")
+	if f.CRS == job.WGS84 && f.CRSDefinition == "" {
 		crs = "" // GeoParquet's default is longitude and latitude on WGS 84
 	}
 	if f.Geometry {

@@ -63,8 +63,7 @@ func register[B any, R any, P brief[B, R]](handlers map[string]handler, example 
 	handlers[kind] = func(ctx context.Context, w *workspace, id string) error {
 		number, briefDigest, _ := strings.Cut(id, "@")
 		index, err := strconv.Atoi(number)
-		t := &task{workspace: w, index: index, stem: taskStem(kind, briefDigest, index)}
-		if err != nil || index < 0 || !isWork(receiptName(t.stem)) {
+		if err != nil || !taskName.MatchString(id) {
 			return queue.Mark(queue.Permanent, fmt.Errorf("%q is not the id of a task", id))
 		}
 		b, err := document[envelope[B]](briefDigest).load(ctx, w)
@@ -74,7 +73,7 @@ func register[B any, R any, P brief[B, R]](handlers map[string]handler, example 
 		if b.Kind != kind || index >= P(b.Brief).tasks() {
 			return queue.Mark(queue.Permanent, fmt.Errorf("the job has no %s task %s", kind, id))
 		}
-		began := time.Now()
+		t, began := &task{workspace: w, index: index, stem: taskStem(kind, briefDigest, index)}, time.Now()
 		result, err := P(b.Brief).do(ctx, t)
 		if err != nil {
 			return err

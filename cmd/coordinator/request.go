@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/tilekrige/tilekrige/arrowio/readings"
@@ -104,7 +106,16 @@ func targetFlags(r *pipeline.Request, o *pipeline.Options) *group {
 	g.toggle("no-sd", &r.NoSD, "write means only")
 	o.MaxRows = pipeline.DefaultMaxRows
 	number(g, "max-rows", &o.MaxRows, "refuse a map of more than `N` rows", 1)
-	g.value("crs", &r.CRS, "`EPSG:CODE` of the coordinates, to label the outputs with", "EPSG:4326 for lon and lat")
+	g.parsed("crs", "`SYSTEM` of the coordinates, to label the outputs with: EPSG:CODE, or a .json file of PROJJSON", "EPSG:4326 for lon and lat", func(text string) error {
+		if filepath.Ext(text) != ".json" {
+			return r.CRS.UnmarshalText([]byte(text))
+		}
+		definition, err := os.ReadFile(text)
+		if err != nil {
+			return err
+		}
+		return r.DefineCRS(definition)
+	})
 	g.toggle("geometry", &r.Geometry, "add a column of points, which makes the predictions GeoParquet")
 	return g
 }

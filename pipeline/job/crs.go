@@ -1,6 +1,7 @@
 package job
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -36,6 +37,24 @@ func (c *CRS) UnmarshalText(text []byte) error {
 	}
 	*c = CRS(code)
 	return nil
+}
+
+// DefineCRS sets the coordinates' system from its PROJJSON, with its code if that names one of EPSG's.
+func (s *Settings) DefineCRS(text []byte) error {
+	var definition struct {
+		Type string
+		ID   struct {
+			Authority string
+			Code      json.RawMessage
+		}
+	}
+	if json.Unmarshal(text, &definition) != nil || !strings.HasSuffix(definition.Type, "CRS") {
+		return errors.New("this is not PROJJSON: make it with projinfo -q -o PROJJSON")
+	}
+	if s.CRSDefinition = text; definition.ID.Authority != "EPSG" {
+		return nil
+	}
+	return s.CRS.UnmarshalText([]byte("EPSG:" + strings.Trim(string(definition.ID.Code), `"`)))
 }
 
 // In returns the system of outputs whose coordinates are in the given space.

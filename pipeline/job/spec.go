@@ -2,6 +2,7 @@
 package job
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/tilekrige/tilekrige/arrowio/readings"
@@ -40,6 +41,8 @@ type Settings struct {
 
 	NoSD bool `json:"no_sd,omitzero"`
 	CRS  CRS  `json:"crs,omitzero"`
+	// CRSDefinition is the system in PROJJSON, the only form that GeoParquet takes. It may be absent.
+	CRSDefinition json.RawMessage `json:"crs_definition,omitempty"`
 	// Geometry adds a column of points, which makes the predictions GeoParquet.
 	Geometry bool `json:"geometry,omitzero"`
 

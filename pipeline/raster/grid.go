@@ -145,7 +145,7 @@ func (r GridRequest) Choose(c *partition.Census) (partition.Grid, error) {
 	case r.Cell.Size > 0:
 		x, y = covering(0, dx, box.MinX, box.MaxX), covering(0, dy, box.MinY, box.MaxY)
 	case side == 0:
-		return partition.Grid{}, errors.New("the readings are all at one place, so they have no extent to map: give --bbox, or --at")
+		return partition.Grid{}, errors.New("the readings are all at one place, so there is nothing to fit and no extent to map: add places, or give --model with --bbox or --at")
 	default:
 		x, y = covering(box.MinX, dx, box.MinX, box.MaxX), covering(box.MinY, dy, box.MinY, box.MaxY)
 	}

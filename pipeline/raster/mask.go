@@ -26,15 +26,21 @@ func indices(first, step float64, n int, low, high float64) Span {
 	return Span{index(low), index(high)}
 }
 
-// keep marks the cells of row j from one x up to another, on every turn of the sphere.
-func (s *Stencil) keep(j int, west, east float64) {
-	turns := []float64{0}
-	if s.space == partition.Sphere {
-		shift := 360 * math.Floor((s.grid.X0-west)/360)
-		turns = []float64{shift, shift + 360}
+// columnsBetween returns the columns from one x up to another. On the sphere they may be at both ends of the grid.
+func columnsBetween(space partition.Space, g partition.Grid, west, east float64) [2]Span {
+	turned := func(by float64) Span { return indices(g.X0, g.DX, g.NX, west+by, east+by) }
+	if space == partition.Plane {
+		return [2]Span{turned(0)}
 	}
-	for _, turn := range turns {
-		span := indices(s.grid.X0, s.grid.DX, s.grid.NX, west+turn, east+turn)
+	shift := 360 * math.Floor((g.X0-west)/360)
+	first, second := turned(shift), turned(shift+360)
+	second.From = max(second.From, first.To)
+	return [2]Span{first, second}
+}
+
+// keep marks the cells of row j from one x up to another.
+func (s *Stencil) keep(j int, west, east float64) {
+	for _, span := range columnsBetween(s.space, s.grid, west, east) {
 		if span.Len() == 0 {
 			continue
 		}

@@ -53,21 +53,32 @@ type run struct {
 // start counts the runs and places in a patch's earlier rows.
 type start struct{ run, place int }
 
+// columns returns the runs of columns at which a tile has weight: two if it lies across the ends of a ring.
+func (m *Map) columns(t partition.Tile) (runs []run) {
+	candidates := [2]Span{{0, m.Grid.NX}}
+	if support := t.Support(m.Space); t.MarginX > 0 {
+		candidates = columnsBetween(m.Space, m.Grid, support.MinX-m.Grid.DX, support.MaxX+m.Grid.DX)
+	}
+	for _, span := range candidates {
+		for i := span.From; i < span.To; i++ {
+			w := t.WeightX(m.Space, m.Grid.At(i, 0).X)
+			if w == 0 {
+				continue
+			}
+			if n := len(runs); n == 0 || runs[n-1].column+len(runs[n-1].weightX) < i {
+				runs = append(runs, run{column: i})
+			}
+			last := &runs[len(runs)-1]
+			last.weightX = append(last.weightX, float32(w))
+		}
+	}
+	return runs
+}
+
 // Patch returns the patch of a tile.
 func (l *Layout) Patch(t partition.Tile) *Patch {
 	p := &Patch{Reach: l.Reach(t), layout: l, tile: t, starts: []start{{}}}
-	var columns []run // two if the tile lies across the ends of a ring
-	for i := range l.Grid.NX {
-		w := t.WeightX(l.Space, l.Grid.At(i, 0).X)
-		if w == 0 {
-			continue
-		}
-		if n := len(columns); n == 0 || columns[n-1].column+len(columns[n-1].weightX) < i {
-			columns = append(columns, run{column: i})
-		}
-		last := &columns[len(columns)-1]
-		last.weightX = append(last.weightX, float32(w))
-	}
+	columns := l.columns(t)
 	places := 0
 	for j := p.Rows.From; j < p.Rows.To; j++ {
 		cell := l.before[j]
