@@ -43,7 +43,7 @@ func (d directory) Create(ctx context.Context, name string) (Writer, error) {
 	}
 	t := &tempFile{root: root, temp: unfinished + "/" + rand.Text(), name: name}
 	err = inDirectory(root, unfinished, func() (err error) {
-		t.File, err = root.OpenFile(t.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		t.file, err = root.OpenFile(t.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
 	})
 	if err != nil {
@@ -75,13 +75,13 @@ func prune(root *os.Root, dir string) {
 }
 
 type tempFile struct {
-	*os.File
+	blockWriter
 	root       *os.Root
 	temp, name string
 }
 
 func (t *tempFile) publish() error {
-	if err := cmp.Or(t.Sync(), t.Close()); err != nil {
+	if err := cmp.Or(t.flush(), t.file.Sync(), t.file.Close()); err != nil {
 		return err
 	}
 	dir := path.Dir(t.name)
@@ -114,7 +114,8 @@ func syncDirectory(root *os.Root, dir string) error {
 }
 
 func (t *tempFile) discard() {
-	t.Close()
+	t.free()
+	t.file.Close()
 	_ = t.root.Remove(t.temp) // whatever stays goes with the lock
 	prune(t.root, unfinished)
 	t.root.Close()
@@ -128,9 +129,9 @@ type localFile struct {
 func (f localFile) Size() int64 { return f.size }
 
 // sized turns the results of opening a regular file into a File.
-func sized(f *os.File, err error) (File, error) {
+func sized(f *os.File, err error) (localFile, error) {
 	if err != nil {
-		return nil, err
+		return localFile{}, err
 	}
 	info, err := f.Stat()
 	if err == nil && !info.Mode().IsRegular() {
@@ -138,7 +139,7 @@ func sized(f *os.File, err error) (File, error) {
 	}
 	if err != nil {
 		f.Close()
-		return nil, err
+		return localFile{}, err
 	}
 	return localFile{f, info.Size()}, nil
 }
@@ -150,7 +151,10 @@ func (d directory) Open(ctx context.Context, name string) (f File, err error) {
 		return nil, err
 	}
 	err = d.within("open", name, func(root *os.Root) error {
-		f, err = sized(root.Open(name))
+		local, err := sized(root.Open(name))
+		if err == nil {
+			f = uncached(local)
+		}
 		return err
 	})
 	return f, err

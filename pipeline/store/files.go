@@ -54,7 +54,7 @@ func Verify(ctx context.Context, s Store, want Info) error {
 	defer f.Close()
 	var sum checksum
 	if f.Size() == want.Size {
-		_, err = io.CopyBuffer(&sum, Reader(f), make([]byte, min(want.Size+1, 256<<10)))
+		_, err = io.CopyBuffer(&sum, Reader(f), make([]byte, min(want.Size+1, blockSize)))
 	}
 	if err == nil && sum.info(want.Name) != want {
 		err = ErrCorrupt

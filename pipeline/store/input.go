@@ -134,7 +134,11 @@ func (in Input) Open(ctx context.Context) (File, error) {
 	} else if now != in {
 		return nil, fmt.Errorf("%s: %w", in.Location, ErrChanged)
 	}
-	return sized(os.Open(in.Location))
+	f, err := sized(os.Open(in.Location))
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
 // Within reports whether location is root or lies below it, after following

@@ -60,8 +60,8 @@ type Store interface {
 	Lock(ctx context.Context) (held context.Context, release func() error, err error)
 }
 
-// A Writer is an unfinished file. It buffers small writes, passes large ones
-// straight through, and keeps its first error for Commit to return.
+// A Writer is an unfinished file. It is buffered, and keeps its first error for
+// Commit to return.
 type Writer interface {
 	io.Writer
 	// Commit makes the bytes durable and publishes them, replacing any file of

@@ -80,7 +80,7 @@ var contract = map[string]func(*testing.T, Store){
 	},
 	"ranges read as from memory": func(t *testing.T, s Store) {
 		rng := rand.New(rand.NewPCG(1, 2))
-		for _, size := range []int{0, 1, 70_000, partSize, partSize + 12345} {
+		for _, size := range []int{0, 1, 70_000, blockSize + 1, partSize, partSize + 12345} {
 			data := make([]byte, size)
 			must(rand.NewChaCha8([32]byte{}).Read(data))
 			info := must(Write(t.Context(), s, "big", func(w io.Writer) error {

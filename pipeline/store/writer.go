@@ -1,7 +1,7 @@
 package store
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -10,6 +10,7 @@ import (
 )
 
 // A sink is the part of an unfinished file that depends on the kind of store.
+// It does its own buffering.
 type sink interface {
 	io.Writer
 	publish() error
@@ -23,9 +24,13 @@ type checksum struct {
 	crc  uint32
 }
 
-func (c *checksum) Write(p []byte) (int, error) {
+func (c *checksum) add(p []byte) {
 	c.size += int64(len(p))
 	c.crc = crc32.Update(c.crc, crc32.MakeTable(crc32.Castagnoli), p)
+}
+
+func (c *checksum) Write(p []byte) (int, error) {
+	c.add(p)
 	return len(p), nil
 }
 
@@ -33,27 +38,27 @@ func (c *checksum) info(name string) Info {
 	return Info{Name: name, Size: c.size, CRC32C: fmt.Sprintf("%08x", c.crc)}
 }
 
-// writer is the Writer of every store. bufio keeps the first error.
+// writer is the Writer of every store.
 type writer struct {
 	ctx         context.Context
 	store, name string
-	sink        sink
-	buf         *bufio.Writer // nil once finished
+	sink        sink  // nil once finished
+	err         error // the first
 	sum         checksum
 }
 
 func newWriter(ctx context.Context, s Store, name string, to sink) *writer {
-	w := &writer{ctx: ctx, store: s.Location(), name: name, sink: to}
-	w.buf = bufio.NewWriterSize(io.MultiWriter(to, &w.sum), 64<<10)
-	return w
+	return &writer{ctx: ctx, store: s.Location(), name: name, sink: to}
 }
 
 func (w *writer) Write(p []byte) (int, error) {
 	if err := w.usable(); err != nil {
 		return 0, err
 	}
-	n, err := w.buf.Write(p)
-	return n, fileError("write", w.store, w.name, err)
+	n, err := w.sink.Write(p)
+	w.sum.add(p[:n])
+	w.err = fileError("write", w.store, w.name, err)
+	return n, w.err
 }
 
 func (w *writer) Commit() (Info, error) {
@@ -61,28 +66,24 @@ func (w *writer) Commit() (Info, error) {
 	if err := w.usable(); err != nil {
 		return Info{}, err
 	}
-	err := w.buf.Flush()
-	if err == nil {
-		err = w.sink.publish()
-	}
-	if err != nil {
+	if err := w.sink.publish(); err != nil {
 		return Info{}, fileError("write", w.store, w.name, err)
 	}
 	return w.sum.info(w.name), nil
 }
 
 func (w *writer) Abort() {
-	if w.buf != nil {
-		w.buf = nil
+	if w.sink != nil {
 		w.sink.discard()
+		w.sink = nil
 	}
 }
 
 func (w *writer) usable() error {
-	if w.buf == nil {
+	if w.sink == nil {
 		return fileError("write", w.store, w.name, fs.ErrClosed)
 	}
-	return w.ctx.Err()
+	return cmp.Or(w.err, w.ctx.Err())
 }
 
 // fileError names the file as the user knows it, in place of any temporary or
