@@ -24,12 +24,10 @@ type shape struct {
 	state, width, read float64
 	// smoothed is how many steps there are from the first target on.
 	smoothed float64
-	// inside is how many sites lie in the targets' box.
-	inside float64
 }
 
 func newShape(size problem.Size) shape {
-	s := shape{Size: size, read: min(size.Sites, size.Readings/max(1, size.Steps)), smoothed: size.Steps, inside: size.Sites}
+	s := shape{Size: size, read: min(size.Sites, size.Readings/max(1, size.Steps)), smoothed: size.Steps}
 	for _, p := range size.Model.Processes {
 		if p.Variance() > 0 {
 			s.width += size.Sites
@@ -53,7 +51,7 @@ func shapeOf(p *problem.Problem, wanted []bool) shape {
 	s := newShape(size)
 	s.smoothed = float64(len(wanted) - slices.Index(wanted, true))
 	_, inside := sitesByGap(p, boxOf(p))
-	s.inside = float64(inside)
+	s.OuterSites = float64(len(p.Sites) - inside)
 	return s
 }
 
@@ -164,8 +162,9 @@ func (s shape) sd() float64 {
 
 // thinnedShare estimates the share of the sites that thin keeps: those among the targets, and a ring round them.
 func (s shape) thinnedShare() float64 {
-	side := math.Sqrt(s.inside) + 4.5
-	return min(1, max(side*side, s.inside+leastRing)/max(1, s.Sites))
+	inside := max(0, s.Sites-s.OuterSites)
+	side := math.Sqrt(inside) + 4.5
+	return min(1, max(side*side, inside+leastRing)/max(1, s.Sites))
 }
 
 // filterSeconds is the time of one step of the filter.
