@@ -1,6 +1,6 @@
 // Package pipeline turns users' files into models, maps and scores, in stages whose tasks all go through one queue:
 //
-//	ingest -> tally, sample -> fit -> (plan) -> route -> check -> solve -> merge -> (manifest)
+//	ingest -> tally, sample -> fit -> (plan) -> route -> check -> solve -> preview -> merge -> (report, manifest)
 //
 // The coordinator does only the steps in brackets. [Run], [Fit], [Plan] and [Validate] are its commands, and
 // [WorkConfig] makes a worker. A local run is the same thing with an embedded server and workers in its own process.

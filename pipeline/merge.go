@@ -11,6 +11,7 @@ import (
 	"github.com/tilekrige/tilekrige/pipeline/job"
 	"github.com/tilekrige/tilekrige/pipeline/queue"
 	"github.com/tilekrige/tilekrige/pipeline/raster"
+	"github.com/tilekrige/tilekrige/pipeline/report/preview"
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
 
@@ -24,6 +25,7 @@ type mergeBrief struct {
 	Posteriors []posterior
 	Targets    *dataset // nil for a map
 	Format     format
+	Preview    *preview.Plan
 	Files      int
 }
 
@@ -31,6 +33,7 @@ type mergeBrief struct {
 type merged struct {
 	Part       job.Part
 	Uninformed int64
+	Sketch     *piece
 }
 
 func (*mergeBrief) kind() string { return "merge" }
@@ -68,14 +71,19 @@ func writePart(ctx context.Context, t *task, s *sheet, first, last int64, fill f
 		return file.Close()
 	})
 	part.File = job.File(info)
-	return merged{part, s.uninformed}, err
+	if err != nil {
+		return merged{}, err
+	}
+	sketch, err := t.writeSketch(ctx, s.recorder)
+	return merged{part, s.uninformed, sketch}, err
 }
 
 func (b *mergeBrief) mergeRows(ctx context.Context, t *task, plan *blueprint) (merged, error) {
-	s := &sheet{format: b.Format}
+	s := &sheet{format: b.Format, recorder: b.Preview.Recorder()}
 	if _, _, err := blendChunk(ctx, t, plan, b.Targets, b.Posteriors, s); err != nil {
 		return merged{}, err
 	}
+	s.recorder.AddTargets(s.rows())
 	var first, last int64
 	if s.Timed {
 		first, last = slices.Min(s.time), slices.Max(s.time)
@@ -140,7 +148,7 @@ func (b *mergeBrief) mergeMap(ctx context.Context, t *task, plan *blueprint) (me
 		defer file.Close()
 		m.tiles = append(m.tiles, openTile{plan.patch(task), file})
 	}
-	s, times := &sheet{format: b.Format}, plan.Map.Times
+	s, times := &sheet{format: b.Format, recorder: b.Preview.Recorder()}, plan.Map.Times
 	return writePart(ctx, t, s, times[blocks[0].Steps.From], times[blocks[len(blocks)-1].Steps.To-1], func(emit func() error) error {
 		for i, block := range blocks {
 			if err := m.blendBlock(block); err != nil {
@@ -154,6 +162,7 @@ func (b *mergeBrief) mergeMap(ctx context.Context, t *task, plan *blueprint) (me
 				s.time = m.layout.RowTimes(block, s.time)
 			}
 			s.estimate(plan.Model, &m.blend)
+			s.recorder.AddBlock(plan.Map, block, s.rows())
 			if err := emit(); err != nil {
 				return err
 			}
@@ -191,7 +200,7 @@ func (m *mapMerger) blendBlock(block raster.Block) error {
 
 // merge writes the predictions, and returns their files and description.
 func (s *session) merge(ctx context.Context, p *prediction) ([]job.Part, job.Output, error) {
-	brief := &mergeBrief{Blueprint: p.stored, Posteriors: p.posteriors(), Targets: p.targets, Format: p.format(s.spec.Settings)}
+	brief := &mergeBrief{Blueprint: p.stored, Posteriors: p.posteriors(), Targets: p.targets, Format: p.format(s.spec.Settings), Preview: p.sketches.plan}
 	var wanted []order
 	if p.Map == nil {
 		wanted = p.targets.eachChunk()
@@ -215,6 +224,7 @@ func (s *session) merge(ctx context.Context, p *prediction) ([]job.Part, job.Out
 		parts[i] = r.Part
 		output.Rows += r.Part.Rows
 		output.Uninformed += r.Uninformed
+		p.sketches.predicted = append(p.sketches.predicted, r.Sketch)
 	}
 	return parts, output, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/pipeline/job"
 	"github.com/tilekrige/tilekrige/pipeline/raster"
+	"github.com/tilekrige/tilekrige/pipeline/report/preview"
 	"github.com/tilekrige/tilekrige/solver/model"
 )
 
@@ -83,6 +84,7 @@ type sheet struct {
 	narrow     estimates[float32]
 	wide       estimates[float64]
 	uninformed int64
+	recorder   *preview.Recorder
 }
 
 // setPlaces derives what depends only on the rows' x and y.

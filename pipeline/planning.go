@@ -53,12 +53,14 @@ func (b *blueprint) describe(task int) string {
 type prediction struct {
 	*training
 	*blueprint
-	targets    *dataset // nil for a map
-	covariates *dataset // on a grid, or nil
-	stored     document[blueprint]
+	targets      *dataset // nil for a map
+	targetCensus *partition.Census
+	covariates   *dataset // on a grid, or nil
+	stored       document[blueprint]
 
-	routes routing
-	solves []receipt[solved]
+	routes   routing
+	solves   []receipt[solved]
+	sketches sketches
 }
 
 // plan cuts the job of predicting at to into tasks.
@@ -75,7 +77,7 @@ func (s *session) plan(ctx context.Context, set *training, to *destination) (_ *
 	}
 	p := &prediction{training: set, blueprint: &blueprint{Model: m, Timed: to.timed}}
 	if to.rows != nil {
-		p.targets, request.At = to.rows, to.census
+		p.targets, p.targetCensus, request.At = to.rows, to.census, to.census
 	} else {
 		if p.Map, err = s.chooseMap(set, to); err != nil {
 			return nil, err

@@ -69,6 +69,9 @@ func (s *session) finish(ctx context.Context, p *prediction, account *job.Readin
 		Product: job.Product, FormatVersion: job.FormatVersion, Build: s.Build, Fingerprint: s.fingerprint,
 		Settings: s.spec.Settings, Inputs: s.spec.Inputs, Readings: *account, Fit: p.Summary,
 	}
+	if err := s.preview(ctx, p, account); err != nil {
+		return nil, err
+	}
 	if m.Predictions, m.Output, err = s.merge(ctx, p); err != nil {
 		return nil, err
 	}
@@ -84,6 +87,9 @@ func (s *session) finish(ctx context.Context, p *prediction, account *job.Readin
 	}
 	m.Stages, m.Finished = s.stages, time.Now().UTC().Truncate(time.Second)
 	if err := s.addResult(ctx, m, job.ModelFile, p.training.Model.Marshal); err != nil {
+		return nil, err
+	}
+	if err := s.report(ctx, m, p); err != nil {
 		return nil, err
 	}
 	// An interrupted run with another plan may have left files that this one did not replace.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -19,7 +20,9 @@ import (
 type workspace struct {
 	store store.Store
 	open  readings.Opener // of the job's inputs
-	shelf shelf
+	// threads is how many a task that can use several may start.
+	threads int
+	shelf   shelf
 }
 
 // storedJob is the job file: the only thing that names files outside the store.
@@ -41,6 +44,7 @@ func handlers() map[string]handler {
 	register(all, new(routeBrief))
 	register(all, new(checkBrief))
 	register(all, new(solveBrief))
+	register(all, new(previewBrief))
 	register(all, new(mergeBrief))
 	register(all, new(scoreBrief))
 	return all
@@ -48,15 +52,18 @@ func handlers() map[string]handler {
 
 // WorkConfig returns the configuration of a worker, with its Version and Open filled in. If any roots are given, the
 // worker refuses jobs whose store or inputs lie outside all of them.
-func WorkConfig(roots []string) queue.WorkConfig { return workConfig(roots, store.Open) }
+func WorkConfig(roots []string) queue.WorkConfig {
+	return workConfig(roots, store.Open, runtime.GOMAXPROCS(0))
+}
 
-func workConfig(roots []string, openStore func(string) (store.Store, error)) queue.WorkConfig {
+func workConfig(roots []string, openStore func(string) (store.Store, error), threads int) queue.WorkConfig {
 	handlers := handlers()
 	open := func(ctx context.Context, ref queue.JobRef) (queue.Handler, error) {
 		w, err := openWorkspace(ctx, ref, roots, openStore)
 		if err != nil {
 			return nil, err
 		}
+		w.threads = threads
 		return func(ctx context.Context, t queue.Task) error {
 			handle, ok := handlers[t.Kind]
 			if !ok {
