@@ -15,6 +15,6 @@ func main() {
 		Usage: "krige readings in space and time",
 		// A condition or a path may hold a comma. The flags that take lists of names split them themselves.
 		DisableSliceFlagSeparator: true,
-		Commands:                  []*cli.Command{runCommand(), fitCommand(), planCommand(), validateCommand(), simulateCommand()},
+		Commands:                  []*cli.Command{runCommand(), fitCommand(), planCommand(), validateCommand(), simulateCommand(), exportCommand()},
 	})
 }
