@@ -2,11 +2,14 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"sync"
 	"testing"
 )
@@ -15,6 +18,10 @@ import (
 var scratch string
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait for leases and servers. -parallel still overrides this.
+	if err := flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0)))); err != nil {
+		panic(err)
+	}
 	scratch = must(os.MkdirTemp("", "tilekrige-integration-"))
 	defer os.RemoveAll(scratch)
 	m.Run()

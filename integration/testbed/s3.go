@@ -20,9 +20,9 @@ const (
 	SecretKey = "test-secret-key"
 )
 
-// S3 starts SeaweedFS with an empty [Bucket], and returns the NAME=value pairs
-// that point a process at it.
-func S3(t testing.TB) (env []string) {
+// S3 starts SeaweedFS with an empty [Bucket], and returns a client and the
+// NAME=value pairs that point a process at it.
+func S3(t testing.TB) (client *minio.Client, env []string) {
 	t.Helper()
 	weed, dir, port := Program(t, "weed"), t.TempDir(), Port(t)
 	identities := WriteFile(t, "s3.json", fmt.Sprintf(`{"identities": [{"name": "test", "actions": ["Admin", "Read", "Write", "List"],
@@ -56,7 +56,7 @@ func S3(t testing.TB) (env []string) {
 		_, err := client.PutObject(ctx, Bucket, "probe", strings.NewReader("x"), 1, minio.PutObjectOptions{})
 		return err == nil && client.RemoveObject(ctx, Bucket, "probe", minio.RemoveObjectOptions{}) == nil
 	})
-	return []string{
+	return client, []string{
 		"AWS_ENDPOINT_URL=http://127.0.0.1:" + port, "AWS_ENDPOINT_URL_S3=", "AWS_REGION=us-east-1", "AWS_SESSION_TOKEN=",
 		"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey,
 	}

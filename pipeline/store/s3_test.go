@@ -14,7 +14,8 @@ import (
 )
 
 func TestS3(t *testing.T) {
-	testbed.Setenv(t, testbed.S3(t))
+	_, env := testbed.S3(t)
+	testbed.Setenv(t, env)
 	defer func(d time.Duration) { lockLease = d }(lockLease)
 	lockLease = 3 * time.Second
 	open := func(t *testing.T) *bucket { return must(openBucket("s3://" + testbed.Bucket + "/" + t.Name())) }
