@@ -1,6 +1,9 @@
 package partition
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Sectors is how many directions an overlap tells apart: the box itself, its four sides and its four corners.
 const Sectors = 9
@@ -49,6 +52,8 @@ type Overlap struct {
 	Clear, Reach [Sectors]float64
 	// Horizon is the distance beyond which no reading is used.
 	Horizon float64
+	// Out to half the horizon the share is at least Floor, so that one clump of readings cannot hide all the rest.
+	Floor float64
 	// Steep makes the share fall as the fourth power of the distance past Clear, and not the third.
 	Steep bool
 }
@@ -62,8 +67,15 @@ func (o *Overlap) Share(sector int, gap float64) float64 {
 		return 0
 	}
 	ratio := (o.Reach[sector] - o.Clear[sector]) / (gap - o.Clear[sector])
+	share := ratio * ratio * ratio
 	if o.Steep {
-		return ratio * ratio * ratio * ratio
+		share *= ratio
 	}
-	return ratio * ratio * ratio
+	if gap <= o.Horizon/2 {
+		return max(share, o.Floor)
+	}
+	return share
 }
+
+// Bound returns a distance such that the share at any gap is at most the cube of that distance over the gap.
+func (o *Overlap) Bound() float64 { return max(slices.Max(o.Reach[:]), o.Horizon/2*math.Cbrt(o.Floor)) }

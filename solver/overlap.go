@@ -11,6 +11,9 @@ import (
 // everywhere is a distance beyond any domain, in metres.
 const everywhere = 1e15
 
+// sprinkled is about how many readings a tile of tracks takes evenly from as far as the longest range.
+const sprinkled = 2000
+
 // screening returns the distance over which a reading's weight falls by a factor e, among readings so many metres
 // apart.
 //
@@ -45,12 +48,17 @@ func screening(m *model.Model, spacing float64) float64 {
 // overlap chooses a region's readings. In each sector it takes as many as a band of some depth would hold at the
 // region's own density, so it reaches across gaps.
 func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Overlap {
-	o := partition.Overlap{Region: sites.region, Horizon: t.horizon, Steep: kind != Field}
+	o := partition.Overlap{Region: sites.region, Horizon: t.horizon, Steep: kind != Field && !t.culls(kind)}
 	if math.IsInf(float64(t.Tile), 1) {
 		for sector := range o.Reach {
 			o.Reach[sector] = everywhere
 		}
 		return o
+	}
+	if t.moving() && !o.Steep {
+		space := t.model.Space
+		reached := space.Area(space.Clip(space.Grow(o.Region, t.horizon/2), t.everything)) / space.Area(t.everything)
+		o.Floor = min(1, sprinkled/(reached*float64(t.Readings.Rows)))
 	}
 	depth := t.depth(spacing, kind)
 	width, height := t.model.Space.Sides(sites.region)
@@ -72,29 +80,25 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 	return o
 }
 
-// depth returns the overlap's depth in spacings. It is deeper where readings screen each other less, and far deeper for
-// the field solver, to which readings cost next to nothing. Tracks pass at different times, so one hides little of
-// what another says about the long scales.
+// depth returns the overlap's depth in spacings. It is deeper where readings screen each other less, and far deeper where
+// they cost next to nothing: for the field solver, and on tracks, where they are culled. Tracks need it, since they pass
+// at different times, and one hides little of what another says about the long scales.
 func (t *tiler) depth(spacing float64, kind Kind) float64 {
 	screen := screening(t.model, spacing) / spacing
-	depth := min(4, max(1.8, 0.9*screen))
-	if kind == Field {
-		depth = min(100, max(8, 1.6*screen))
+	switch {
+	case kind == Field:
+		return min(100, max(8, 1.6*screen))
+	case t.culls(kind):
+		return min(8, max(4, 1.6*screen))
 	}
-	if t.model.Layout != partition.Tracks || len(t.clock.readings) == 1 {
-		return depth
-	}
-	var logRange, total float64
-	for _, process := range t.model.Processes {
-		for k, sd := range process.SD {
-			logRange, total = logRange+sd*sd*math.Log(float64(t.model.Scales[k].Range)), total+sd*sd
-		}
-	}
-	if total == 0 {
-		return depth
-	}
-	return max(depth, 3, min(12, 0.8*math.Exp(logRange/total)/spacing))
+	return min(4, max(1.8, 0.9*screen))
 }
+
+func (t *tiler) culls(kind Kind) bool {
+	return kind == Direct && t.moving() && !math.IsInf(float64(t.Tile), 1)
+}
+
+func (t *tiler) moving() bool { return t.model.Layout == partition.Tracks && len(t.clock.readings) > 1 }
 
 // fine returns where a region's lattices keep their spacing: far enough out that the readings which weigh most are
 // resolved as they would be without tiles.

@@ -57,6 +57,8 @@ type Task struct {
 	// Fine is where the lattices keep the model's spacing.
 	Fine   partition.Box
 	Solver Kind
+	// Culled says that the solver gets only a choice of the readings outside the tile.
+	Culled bool
 	// Bin is the length of the bins that times fall in, in microseconds, or zero if each time is a step.
 	Bin int64
 	// Cost includes holding the readings and the results. It and the counts are estimates.

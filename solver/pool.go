@@ -37,8 +37,7 @@ func pool(p *problem.Problem, times []int64) {
 		}
 		from = to
 	}
-	p.Readings, p.Noise = p.Readings[:kept], p.Noise[:kept]
-	p.Values = dense.Over(kept, p.Values.Cols, p.Values.Data[:kept*p.Values.Cols])
+	p.Truncate(kept)
 }
 
 // pooler averages each site's readings over several times.

@@ -49,6 +49,9 @@ func (p *Plan) pose(m *model.Model, t *Task, readings *problem.Readings, targets
 		s.Noise[i] += drift
 	}
 	pool(&s.Problem, readingTimes)
+	if t.Culled {
+		cull(&s.Problem, t)
+	}
 	return s, s.setTargets(targets, line)
 }
 

@@ -30,7 +30,7 @@ func (p *Plan) Router() *Router {
 	boxes, reaches := make([]partition.Box, r.tiles), make([]float64, r.tiles)
 	for i := range boxes {
 		t := &p.Tasks[i]
-		boxes[i], reaches[i] = partition.Plane.Union(t.Tile.Support(p.Space), t.Overlap.Region), slices.Max(t.Overlap.Reach[:])
+		boxes[i], reaches[i] = partition.Plane.Union(t.Tile.Support(p.Space), t.Overlap.Region), t.Overlap.Bound()
 	}
 	r.index = partition.NewIndex(boxes, reaches)
 	return r
@@ -47,7 +47,6 @@ func (r *Router) Readings(e partition.Event, dst []int32) []int32 {
 	site, _ := r.frame.Snap(e.Point)
 	lot := partition.Uniform(partition.Mix(partition.Mix(uint64(site.I)) ^ uint64(site.J)))
 	probe := partition.NewProbe(r.plan.Space, e.Point)
-	// No overlap's share falls more slowly than the third power of the distance.
 	r.found = r.index.Near(&probe, 1/math.Cbrt(max(lot, 1e-18)), r.found[:0])
 	for _, tile := range r.found {
 		overlap := &r.plan.Tasks[tile].Overlap

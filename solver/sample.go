@@ -94,6 +94,15 @@ func (a *around) reach(sector int, count, fallback float64) (empty, reach float6
 	return empty, empty + (gaps[rank-1]-empty)*share
 }
 
+// inside estimates how many members the region holds.
+func (a *around) inside() float64 {
+	count := float64(len(a.gaps[partition.Inside]))
+	if a.weight > 1 && count < enough {
+		return 1.3 * a.density() * a.space.Area(a.region)
+	}
+	return a.weight * count
+}
+
 // kept estimates how many members an overlap keeps. It errs high where the sample is thin.
 func (a *around) kept(o *partition.Overlap) float64 {
 	count := 0.0

@@ -230,10 +230,10 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
 	base.fine = t.fine(region, a.near.spacing)
 	a.score = math.Inf(1)
 	for _, kind := range []Kind{Station, Direct, Field} {
-		if kind != Direct {
+		if kind != Direct || t.culls(kind) {
 			base.overlap = t.overlap(sites, a.near.spacing, kind)
 			base.sites = sites.kept(&base.overlap)
-			base.outer = max(0, 1-sites.weight*float64(len(sites.gaps[partition.Inside]))/max(1, base.sites))
+			base.outer = max(0, 1-sites.inside()/max(1, base.sites))
 			base.inner = base.sites
 			if t.model.Layout == partition.Gridded {
 				base.inner = min(base.sites, space.Area(base.fine)/(a.near.spacing*a.near.spacing))
@@ -313,7 +313,13 @@ func (t *tiler) task(c tile, w window) Task {
 	case Field:
 		task.Cost = field.Cost(size, partition.Between(0, t.clock.step))
 	case Direct:
+		if task.Culled = t.culls(Direct); task.Culled {
+			size.Readings = min(size.Readings, witnesses+c.sites*(1-c.outer)*t.perSite*w.among)
+		}
 		task.Cost, task.Bin = direct.Cost(size), 0
+		if task.Culled {
+			task.Cost.Seconds += task.Readings * (size.Readings*2e-9 + 300e-9)
+		}
 	}
 	perTarget := 8 + 16*terms
 	if t.Grid == nil {
@@ -324,6 +330,9 @@ func (t *tiler) task(c tile, w window) Task {
 	most := max(task.Readings, min(2*task.Readings, task.Readings/w.kept/t.perSite*w.times))
 	if t.model.Layout == partition.Tracks {
 		most = task.Readings
+	}
+	if c.overlap.Floor > 0 {
+		most += 3 * sprinkled
 	}
 	task.Cost.Bytes += 1<<20 + most*(150+48*terms) + task.Targets*perTarget + size.TargetPlaces*100
 	return task

@@ -43,6 +43,8 @@ type window struct {
 	// kept is the share of all readings that the window reads, near the share that stays unpooled, and pools the number
 	// of pooled steps. aimed is the share of all targets.
 	kept, near, pools, aimed float64
+	// among is the share of all readings whose times lie among its targets'.
+	among float64
 }
 
 // clock is what planning knows of a job's times.
@@ -215,6 +217,7 @@ func (c *clock) count(w *window, targets []int64) {
 	}
 	w.kept = upperShare(w.kept, len(c.readingSample))
 	w.near = upperShare(float64(len(within(c.readingSample, w.NearFrom, w.NearTo))), len(c.readingSample))
+	w.among = upperShare(float64(len(within(c.readingSample, w.First, w.Last))), len(c.readingSample))
 	if w.aimed = float64(len(targets)) / float64(len(c.targets)); !c.pinned {
 		w.aimed = upperShare(float64(len(within(c.targetSample, w.First, w.Last))), len(c.targetSample))
 	}
@@ -237,6 +240,7 @@ func largest(windows []window) window {
 	top := windows[0]
 	for _, w := range windows {
 		top.steps, top.targetSteps, top.pools = max(top.steps, w.steps), max(top.targetSteps, w.targetSteps), max(top.pools, w.pools)
+		top.among = max(top.among, w.among)
 		top.times, top.kept, top.near, top.aimed = max(top.times, w.times), max(top.kept, w.kept), max(top.near, w.near), max(top.aimed, w.aimed)
 	}
 	return top

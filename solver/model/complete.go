@@ -63,7 +63,7 @@ func (m *Model) gridLattice(g partition.Grid, k int) Lattice {
 		return onGrid(g, 1, 1)
 	}
 	width, height := m.Space.Sides(g.Box())
-	spacing := min(float64(s.Range)/s.Anisotropy.Stretch(), max(width, height)) / 12
+	spacing := min(float64(s.Range)/s.Anisotropy.Stretch(), 3*max(width, height)) / 12
 	stride := func(side float64, points int) float64 { return max(1, math.Round(spacing*float64(points-1)/side)) }
 	return onGrid(g, stride(width, g.NX), stride(height, g.NY))
 }

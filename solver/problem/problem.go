@@ -42,6 +42,12 @@ type Problem struct {
 	Seed uint64
 }
 
+// Truncate drops all but the first n readings.
+func (p *Problem) Truncate(n int) {
+	p.Readings, p.Noise = p.Readings[:n], p.Noise[:n]
+	p.Values = dense.Over(n, p.Values.Cols, p.Values.Data[:n*p.Values.Cols])
+}
+
 // Step is one time of a problem.
 type Step struct {
 	Time int64
