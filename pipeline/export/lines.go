@@ -107,6 +107,16 @@ func (s *scan) advance(to int) error {
 	return nil
 }
 
+// cell returns the column and row of a prediction. Round the globe, the last column can lie within the first one's cell.
+func (s *scan) cell(p partition.Point) (i, j int, ok bool) {
+	space, g := s.Output.Coordinates, s.Output.Grid
+	away := func(x float64) float64 { return math.Abs(space.Near(p.X, x) - x) }
+	if i, j, ok = raster.Nearest(space, *g, p); i == 0 && away(g.Box().MaxX) < away(g.X0) {
+		i = g.NX - 1
+	}
+	return i, j, ok
+}
+
 func (s *scan) add(t arrowio.Table) error {
 	o, keys, estimates := &s.Output, t[:len(s.keys)], t[len(s.keys):]
 	if s.lines == nil {
@@ -121,7 +131,7 @@ func (s *scan) add(t arrowio.Table) error {
 				step++
 			}
 		}
-		i, j, ok := raster.Nearest(o.Coordinates, *o.Grid, partition.Point{X: x, Y: ys[row]})
+		i, j, ok := s.cell(partition.Point{X: x, Y: ys[row]})
 		at := step*len(s.y) + j
 		if !ok || step == s.steps() || at < s.next {
 			return s.damaged(errors.New("its predictions are not on the grid and at the times in its manifest"))

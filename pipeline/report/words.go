@@ -115,7 +115,7 @@ func (r *Run) mapNote() string {
 	if plan.Image == nil {
 		text += "Discs are the readings nearest in time, in the colours of the mean. "
 	}
-	text += "The colour bars stop short of the most extreme 0.3% of values at each end. "
+	text += "The colour bars stop short of the most extreme 0.3% of a map at each end. "
 	if kept == nil {
 		return text + "Values here are rounded; the files in predictions/ have them in full."
 	}

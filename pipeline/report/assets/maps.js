@@ -146,7 +146,7 @@ function drawMaps() {
   // The colours leave out the most extreme values, so that a few do not wash out the rest.
   const samples = column => frames.map((_, f) => sampleOf(predictions, f, column, Math.max(2000, 40000 / frames.length)));
   const means = samples("value"), sds = samples("sd"), spanIn = values => spanOf(values, 0.003);
-  const overall = [spanIn(means.flat()), spanIn(sds.flat())];
+  const overall = [means, sds].map(all => spanOf(all.filter(values => values.length).flatMap(spanIn)));
   let shown, seen;
 
   function paint() {

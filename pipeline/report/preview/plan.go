@@ -20,7 +20,7 @@ const (
 	// Frames are dropped before a map is thinned to fewer cells a side than this. Gridded readings have finer detail.
 	smoothSide, detailedSide = 96, 256
 	// The bytes of all frames grow with the job between these bounds, so that a small job is not slowed.
-	leastBytes, mostBytes = 2_600_000, 7_000_000
+	leastBytes, mostBytes = 3_000_000, 7_000_000
 	// maxReadings and maxTargets bound the points in all frames together.
 	maxReadings, maxTargets = 150_000, 400_000
 	// maxSeries bounds the predictions, and the readings, at one place.
