@@ -9,8 +9,12 @@ import (
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
 
-// witnesses is how many of the readings round a tile of tracks the direct solver keeps.
-const witnesses = 240
+// witnesses returns how many of the readings round a tile of tracks the direct solver keeps. A few hundred predict within
+// 1% as well as all. Targets that outnumber the readings among them form a map, in which even that would show as seams,
+// so they get more, in proportion to the tile's perimeter.
+func witnesses(inside, targets float64) float64 {
+	return 240 + 28*math.Sqrt(min(inside, max(0, targets-inside)))
+}
 
 // speed returns the metres that change the field about as much as a second does, from the geometric means of the ranges
 // and time scales. Time scales count as no less than least and no more than most.
@@ -53,22 +57,23 @@ type culler struct {
 
 // cull thins the readings of tracks, which lie close together along their way and far apart across it.
 //
-// Those among the targets are all kept. Of the others it keeps a fixed number: again and again, the one that is furthest
+// Those among the targets are all kept. Of the others it keeps some: again and again, the one that is furthest
 // from any kept so far, relative to its distance from the targets. A dropped reading so near a kept one that they differ
 // by less than the noise is averaged into it.
 //
 // Reference: Schäfer, Katzfuss and Owhadi, "Sparse Cholesky factorization by Kullback-Leibler minimization" (2021).
-func cull(p *problem.Problem, t *Task) {
-	if len(p.Readings) <= witnesses {
+func cull(p *problem.Problem, t *Task, targets int) {
+	if float64(len(p.Readings)) <= witnesses(0, 0) {
 		return
 	}
-	c := newCuller(p, t)
+	c, inside := newCuller(p, t), 0.0
 	for i, away := range c.away {
 		if away == 0 && (c.nearest[i] < 0 || c.mismatch(i) > c.Noise[i]/8) {
 			c.keep(i)
+			inside++
 		}
 	}
-	for range witnesses {
+	for range int(witnesses(inside, float64(targets))) {
 		best, score := -1, 0.0
 		for i, apart := range c.apart {
 			if away := c.away[i]; away > 0 && apart > score*away {

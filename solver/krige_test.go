@@ -21,9 +21,9 @@ func TestTilesMatchTheUntiledSolve(t *testing.T) {
 		request  solver.Request
 		mean, sd float64
 	}{
-		"stations": {network(stationModel(partition.Plane, 1000*km), square, 600, 4, 400, 1), solver.Request{Solver: solver.Station, Tile: 260 * km}, 0.03, 0.02},
-		"one grid": {clouded(gridModel(100*km), 150, upTo(1), 30, 1), solver.Request{Tile: 50 * km}, 0.05, 0.02},
-		"tracks":   {passes(trackModel(), 600*km, 4, 60, 40, 200, 1), solver.Request{Solver: solver.Direct, Tile: 200 * km}, 0.05, 0.02},
+		"stations":      {network(stationModel(partition.Plane, 1000*km), square, 600, 4, 400, 1), solver.Request{Solver: solver.Station, Tile: 260 * km}, 0.03, 0.02},
+		"one grid":      {clouded(gridModel(100*km), 150, upTo(1), 30, 1), solver.Request{Tile: 50 * km}, 0.05, 0.02},
+		"map of tracks": {passes(trackModel(), 600*km, 4, 60, 40, 1600, 1), solver.Request{Solver: solver.Direct, Tile: 200 * km}, 0.05, 0.02},
 		// Both sides' sds carry the error of their draws.
 		"grids": {clouded(gridModel(100*km), 80, upTo(4), 20, 1), solver.Request{Tile: 40 * km}, 0.05, 0.06},
 	} {

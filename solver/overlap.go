@@ -55,7 +55,7 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 		}
 		return o
 	}
-	if t.moving() && !o.Steep {
+	if t.model.Layout == partition.Tracks && !o.Steep {
 		space := t.model.Space
 		reached := space.Area(space.Clip(space.Grow(o.Region, t.horizon/2), t.everything)) / space.Area(t.everything)
 		o.Floor = min(1, sprinkled/(reached*float64(t.Readings.Rows)))
@@ -95,10 +95,8 @@ func (t *tiler) depth(spacing float64, kind Kind) float64 {
 }
 
 func (t *tiler) culls(kind Kind) bool {
-	return kind == Direct && t.moving() && !math.IsInf(float64(t.Tile), 1)
+	return kind == Direct && t.model.Layout == partition.Tracks && !math.IsInf(float64(t.Tile), 1)
 }
-
-func (t *tiler) moving() bool { return t.model.Layout == partition.Tracks && len(t.clock.readings) > 1 }
 
 // fine returns where a region's lattices keep their spacing: far enough out that the readings which weigh most are
 // resolved as they would be without tiles.

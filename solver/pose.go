@@ -50,7 +50,7 @@ func (p *Plan) pose(m *model.Model, t *Task, readings *problem.Readings, targets
 	}
 	pool(&s.Problem, readingTimes)
 	if t.Culled {
-		cull(&s.Problem, t)
+		cull(&s.Problem, t, targets.Len())
 	}
 	return s, s.setTargets(targets, line)
 }

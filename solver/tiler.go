@@ -314,7 +314,8 @@ func (t *tiler) task(c tile, w window) Task {
 		task.Cost = field.Cost(size, partition.Between(0, t.clock.step))
 	case Direct:
 		if task.Culled = t.culls(Direct); task.Culled {
-			size.Readings = min(size.Readings, witnesses+c.sites*(1-c.outer)*t.perSite*w.among)
+			inside := c.sites * (1 - c.outer) * t.perSite * w.among
+			size.Readings = min(size.Readings, inside+witnesses(inside, size.Targets))
 		}
 		task.Cost, task.Bin = direct.Cost(size), 0
 		if task.Culled {
