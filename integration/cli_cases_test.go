@@ -87,9 +87,9 @@ func TestUndeclaredCodeStopsTheRun(t *testing.T) {
 
 func TestFlatAndEmptyDays(t *testing.T) {
 	d := newDesk(t)
-	rows := slices.DeleteFunc(network(), func(r reading) bool { return r.time == january(5) })
+	rows := slices.DeleteFunc(network(), func(r reading) bool { return r.time.Day() == 5 })
 	d.table("in.csv", inMetres, changed(rows, func(r *reading) {
-		if r.time == january(2) {
+		if r.time.Day() == 2 {
 			r.value = 1
 		}
 	}))
@@ -174,7 +174,7 @@ func TestDatelineAndPoleMapAsAnywhereElse(t *testing.T) {
 			d, rows := newDesk(t), changed(network(), place)
 			run := func(turn func(float64) float64) frame {
 				d.table("in.csv", inDegrees, changed(rows, func(r *reading) { r.x = turn(r.x) }))
-				f := d.predict("--in in.csv --model sphere.json --to 2024-01-02")
+				f := d.predict("--in in.csv --model sphere.json --solver station --to 2024-01-01")
 				d.wantSound(f)
 				return f
 			}
@@ -193,7 +193,7 @@ func TestRescaledInputGivesTheSameMap(t *testing.T) {
 	d := newDesk(t)
 	run := func(change func(*reading)) frame {
 		d.table("in.csv", inMetres, changed(network(), change))
-		return d.predict("--in in.csv --transform none --to 2024-01-02")
+		return d.predict("--in in.csv --transform none --to 2024-01-01")
 	}
 	want := run(func(*reading) {})
 	d.wantAlike(run(func(r *reading) { r.x, r.y = r.x+4e6, r.y+7e6 }), want, 1, 0, 0.02)

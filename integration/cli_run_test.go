@@ -73,7 +73,8 @@ func TestMapAgreesWithTargetsAtItsCells(t *testing.T) {
 // More rows than a chunk holds, on both sides, and a map of several files.
 func TestLargeJobsAreCutUpWithoutLoss(t *testing.T) {
 	d := newDesk(t)
-	d.expect(0, "simulate --layout stations --places 20 --steps 30000 --step 1h --gaps 0 --out in.parquet --model-out true.json")
+	d.write("true.json", `{"format_version": 1, "coordinates": "metres", "noise_sd": 0.2, "processes": [{"time_scale": "1h", "site_sd": 2}]}`)
+	d.expect(0, "simulate --layout stations --places 20 --steps 30000 --step 1h --gaps 0 --model true.json --out in.parquet")
 	d.write("copy.parquet", d.read("in.parquet"))
 	got := d.predict("--in in.parquet --in copy.parquet --at in.parquet --model true.json")
 	in := d.frame("in.parquet")

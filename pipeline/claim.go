@@ -121,7 +121,7 @@ func (s *session) claim(ctx context.Context) (id string, err error) {
 			return "", err
 		}
 	}
-	id = rand.Text()
+	id, s.tentative = rand.Text(), true
 	if err := s.writeJob(ctx, id); err != nil {
 		return "", err
 	}
@@ -144,7 +144,7 @@ func (s *session) verify(ctx context.Context, m *job.Manifest) error {
 
 // commit removes the results of any finished run that this one replaces, its manifest first.
 func (s *session) commit(ctx context.Context) error {
-	s.committed = true
+	s.tentative = false
 	f, err := s.store.Open(ctx, job.ManifestFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

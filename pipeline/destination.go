@@ -48,7 +48,7 @@ func (s *session) locate(ctx context.Context, src *source) (_ *destination, err 
 			return nil, err
 		}
 		if to.timed && !at.layout.HasTime {
-			return nil, badInput("--at %s has no column of times, and the readings have: add one named %q", inputs.Targets[0].Location, src.layout.Names.Time)
+			return nil, badInput("--at %s has no column of times, and the readings have: add one named %q, or give --time none", inputs.Targets[0].Location, src.layout.Names.Time)
 		}
 		to.rows, to.census = &at.dataset, at.census
 		return to, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/pipeline/queue"
@@ -82,7 +81,7 @@ func (b *fitBrief) do(ctx context.Context, t *task) (fitted, error) {
 	if err != nil {
 		return fitted{}, err
 	}
-	result, err := fit.Fit(ctx, census, sample, fit.Options{Transform: b.Transform, Seed: b.Seed, Workers: runtime.GOMAXPROCS(0)})
+	result, err := fit.Fit(ctx, census, sample, fit.Options{Transform: b.Transform, Seed: b.Seed, Workers: t.threads})
 	if errors.Is(err, fit.ErrInput) {
 		return fitted{}, userFault(err)
 	} else if err != nil {

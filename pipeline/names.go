@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tilekrige/tilekrige/pipeline/job"
@@ -23,6 +24,11 @@ var (
 
 // isWork reports whether a file has a name that the stages give their work files.
 func isWork(name string) bool { return workName.MatchString(name) }
+
+// isStageFile reports whether a file is one that the tasks of a stage write.
+func isStageFile(name, kind string) bool {
+	return isWork(name) && strings.HasPrefix(name, workDir+"/"+kind+"-")
+}
 
 // isResult reports whether a file has the name of a run's result.
 func isResult(name string) bool {

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tilekrige/tilekrige/arrowio"
@@ -18,15 +20,22 @@ const (
 	cargoCovariates cargo = "covariates"
 )
 
-// routeBrief has rows dealt out to the tiles that need them. A task takes one chunk, and writes one file with a batch
-// for each tile.
+const (
+	// maxDealt is the most copies of readings that a route task lists before it writes them out.
+	maxDealt = 1 << 22
+	// manyCopies is how many tiles must want the average reading for the plan to deserve a warning.
+	manyCopies = 20
+)
+
+// routeBrief has rows dealt out to the tiles that need them. A task takes one chunk, and writes a file with a batch
+// for each tile: one file, unless very many tiles want each row.
 type routeBrief struct {
 	Blueprint document[blueprint]
 	Cargo     cargo
 	Rows      dataset
 }
 
-// route is the result of a route task. Batch i of its file has Rows[i] rows for tile Tiles[i], and Tiles increases.
+// A route is a file of a route task. Its batch i has Rows[i] rows for tile Tiles[i], and Tiles increases.
 type route struct {
 	File  store.Info
 	Tiles []int32
@@ -36,39 +45,54 @@ type route struct {
 func (*routeBrief) kind() string { return "route" }
 func (b *routeBrief) tasks() int { return len(b.Rows.Chunks) }
 
-func (b *routeBrief) do(ctx context.Context, t *task) (route, error) {
+func (b *routeBrief) do(ctx context.Context, t *task) (routes, error) {
 	plan, err := b.Blueprint.load(ctx, t.workspace)
 	if err != nil {
-		return route{}, err
+		return nil, err
 	}
 	table, err := b.Rows.read(ctx, t.workspace, t.index)
 	if err != nil {
-		return route{}, err
+		return nil, err
 	}
 	var find func(partition.Event, []int32) []int32
+	limit := maxDealt
 	switch b.Cargo {
 	case cargoReadings:
 		find = plan.Plan.Router().Readings
 	case cargoTargets:
-		find, table = plan.Plan.Router().Targets, asTargets(table)
+		// Merging counts on one route for each chunk. Only the few tiles that overlap at a target want it.
+		find, table, limit = plan.Plan.Router().Targets, asTargets(table), math.MaxInt
 	default:
 		find = plan.Cover.router(plan.Plan)
 	}
-	rows, lists := asReadings(table), make([][]int32, len(plan.Plan.Tasks))
+	var all routes
 	var found []int32
-	for i := range rows.Len() {
-		found = find(rows.Event(i), found[:0])
-		for _, tile := range found {
-			lists[tile] = append(lists[tile], int32(i))
+	for rows, i := asReadings(table), 0; i < rows.Len() || all == nil; {
+		lists := make([][]int32, len(plan.Plan.Tasks))
+		for dealt := 0; i < rows.Len() && dealt < limit; i++ {
+			found = find(rows.Event(i), found[:0])
+			for _, tile := range found {
+				lists[tile] = append(lists[tile], int32(i))
+			}
+			dealt += len(found)
 		}
+		r, err := writeRoute(ctx, t, len(all), plan, table, lists)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, r)
 	}
-	var r route
+	return all, nil
+}
+
+// writeRoute writes the listed rows of table for each tile, other than the tiles of a map that have no cells.
+func writeRoute(ctx context.Context, t *task, number int, plan *blueprint, table arrowio.Table, lists [][]int32) (r route, err error) {
 	for tile, list := range lists {
 		if len(list) > 0 && (plan.Sizes == nil || plan.Sizes[tile] > 0) {
 			r.Tiles, r.Rows = append(r.Tiles, int32(tile)), append(r.Rows, len(list))
 		}
 	}
-	r.File, err = t.writeTables(ctx, "", table, func(yield func(arrowio.Table) bool) {
+	r.File, err = t.writeTables(ctx, fmt.Sprintf("-%d", number), table, func(yield func(arrowio.Table) bool) {
 		var batch arrowio.Table
 		for _, tile := range r.Tiles {
 			if batch = pick(batch, table, lists[tile]); !yield(batch) {
@@ -77,6 +101,14 @@ func (b *routeBrief) do(ctx context.Context, t *task) (route, error) {
 		}
 	})
 	return r, err
+}
+
+// copies estimates how many tiles want the average reading.
+func (p *prediction) copies() (copies float64) {
+	for _, t := range p.Plan.Tasks {
+		copies += t.Readings / float64(p.census.Rows)
+	}
+	return copies
 }
 
 // asTargets numbers the rows of a chunk, and leaves out what a solver must not see of held-out readings.
@@ -91,10 +123,10 @@ func asTargets(chunk arrowio.Table) arrowio.Table {
 	return append(chunk, arrowio.Int32s(colIndex, index))
 }
 
-// routes are the results of routing each chunk of a dataset.
+// routes are the files of one or more route tasks, in order.
 type routes []route
 
-// to returns the pieces that are for one tile, and the chunks that they came from.
+// to returns the pieces that are for one tile, and the routes that they came from. For targets those are the chunks.
 func (rs routes) to(tile int) (pieces []piece, chunks []int32) {
 	for chunk, r := range rs {
 		if batch, ok := slices.BinarySearch(r.Tiles, int32(tile)); ok {
@@ -109,10 +141,15 @@ type routing struct{ Readings, Targets, Covariates routes }
 
 // route stores the plans, and deals out the rows that their tiles need.
 func (s *session) route(ctx context.Context, predictions ...*prediction) (err error) {
-	b, receipts := &batch{name: "route"}, map[*routes][]receipt[route]{}
+	b, receipts := &batch{name: "route"}, map[*routes][]receipt[routes]{}
 	for _, p := range predictions {
 		if p.stored, err = publish(ctx, s.store, p.blueprint); err != nil {
 			return err
+		}
+		copies := p.copies()
+		if copies > manyCopies && copies*float64(p.census.Rows) > 4*maxDealt {
+			s.Log.Warn("the tiles are small beside their overlaps, which costs time and disk; more --memory, or a larger --tile or --window, would be quicker",
+				"copies_of_each_reading", int(copies))
 		}
 		for _, load := range []struct {
 			cargo cargo
@@ -126,7 +163,11 @@ func (s *session) route(ctx context.Context, predictions ...*prediction) (err er
 			if load.rows == nil {
 				continue
 			}
-			if receipts[load.into], err = enlist(ctx, s, b, &routeBrief{p.stored, load.cargo, *load.rows}, load.rows.eachChunk()); err != nil {
+			wanted := load.rows.eachChunk()
+			for i, chunk := range load.rows.Chunks {
+				wanted[i].cost.Bytes += 12 * min(maxDealt, float64(chunk.Rows)*max(2, copies))
+			}
+			if receipts[load.into], err = enlist(ctx, s, b, &routeBrief{p.stored, load.cargo, *load.rows}, wanted); err != nil {
 				return err
 			}
 		}
@@ -135,7 +176,7 @@ func (s *session) route(ctx context.Context, predictions ...*prediction) (err er
 		return err
 	}
 	for into, r := range receipts {
-		*into = results(r)
+		*into = slices.Concat(results(r)...)
 	}
 	return nil
 }

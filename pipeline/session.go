@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"sync"
 
 	"github.com/tilekrige/tilekrige/arrowio/readings"
@@ -58,7 +59,7 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	o.Memory, o.MaxRows = cmp.Or(o.Memory, 4<<30), cmp.Or(o.MaxRows, DefaultMaxRows)
-	o.TaskMemory = cmp.Or(o.TaskMemory, o.Memory/4*3)
+	o.Slots, o.TaskMemory = cmp.Or(o.Slots, runtime.GOMAXPROCS(0)), cmp.Or(o.TaskMemory, o.Memory/4*3)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	o.NATS.Logger, o.Progress = cmp.Or(o.NATS.Logger, o.Log), cmp.Or(o.Progress, progress.Lines(o.Log))
 	if o.OpenStore == nil {
@@ -78,8 +79,8 @@ type session struct {
 	stages      []job.Stage
 	// finished is the manifest, if the store holds this very job, complete.
 	finished *job.Manifest
-	// committed is set once the input has passed every check, and the results of an older run have gone.
-	committed bool
+	// tentative is set while a job that this session began has not passed every check of its input.
+	tentative bool
 }
 
 // conduct carries out a job. stages may be called again after damage is found, and is not called if the job turns out
@@ -118,7 +119,7 @@ func conduct(ctx context.Context, command string, r Request, o Options, stages f
 	if s.finished == nil {
 		err = s.serve(held, id, stages)
 	}
-	if err == nil || (queue.ClassOf(err) == queue.BadInput && !s.committed) {
+	if err == nil || (queue.ClassOf(err) == queue.BadInput && s.tentative) {
 		// Bad input leaves no job behind, so that the corrected command is not refused as another run.
 		err = errors.Join(err, s.removeWork(held))
 	}
@@ -150,7 +151,7 @@ func (s *session) serve(ctx context.Context, id string, stages func(context.Cont
 	}
 	defer conn.Close()
 	if s.NATS.URL == "" {
-		config := workConfig(nil, s.OpenStore)
+		config := workConfig(nil, s.OpenStore, s.Slots)
 		config.Slots, config.Memory = s.Slots, s.TaskMemory
 		var stop context.CancelCauseFunc
 		var working sync.WaitGroup

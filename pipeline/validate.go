@@ -33,6 +33,10 @@ func Validate(ctx context.Context, r Request, o Options) (*ValidationSummary, er
 		}
 		var scores []foldScore
 		for first := 0; first < folds.Len(); first += foldsAtOnce {
+			// The copies of the readings that earlier folds made would add up to many times the input.
+			if err := s.remove(ctx, workDir, func(name string) bool { return first > 0 && isStageFile(name, new(routeBrief).kind()) }); err != nil {
+				return err
+			}
 			some, err := s.validate(ctx, src, folds, first, min(folds.Len(), first+foldsAtOnce))
 			if err != nil {
 				return err

@@ -81,7 +81,7 @@ func (m *Meter) Advance(tasks int, work float64) {
 func (m *Meter) draw(share float64) {
 	if m.bar == nil {
 		m.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(m.terminal), progressbar.OptionSetWidth(30),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetPredictTime(true))
+			progressbar.OptionSetPredictTime(true))
 	}
 	m.bar.Describe(fmt.Sprintf("%-7s %d/%d", m.name, m.done, m.tasks))
 	_ = m.bar.Set(int(share * (barSteps - 1))) // a bar that cannot be drawn stops nothing
