@@ -12,9 +12,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/model"
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
@@ -72,23 +74,57 @@ func Fit(ctx context.Context, c *partition.Census, sample *problem.Readings, o O
 		transform = transforms(s.rows.Value, o.Transform)[0]
 	}
 	f := &fitter{survey: s, values: newValues(s.rows, transform, terms), workers: o.Workers}
-	patches := s.fittingPatches(24000)
-	best := f.optimise(ctx, f.start(), patches, 20, 1e-4)
+	rows := int(min(60000, 3*float64(s.rows.Len())))
+	pilot, inf := s.fittingPatches(rows/3), math.Inf(1)
+	best := f.optimise(ctx, f.start(), pilot, 12, roughly, inf)
+	if math.IsInf(best.loss, 1) {
+		return nil, errors.New("fit: the first model's covariance cannot be factored")
+	}
+	changed := f.tracks() && !f.timeless()
+	if changed {
+		f.learnPace(best.model)
+		pilot = s.fittingPatches(rows / 3)
+	}
+	patches := s.fittingPatches(rows)
+	changed = f.screen(best.model, patches.patches) || changed
+	if o.Transform != model.None {
+		changed = f.chooseTransform(best.model, o.Transform) || changed
+	}
+	if changed {
+		best = f.optimise(ctx, best.model, pilot, 8, roughly, inf)
+	}
+	best = f.search(ctx, best, pilot)
+	best = f.optimise(ctx, best.model, patches, 10, closely, inf)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	held := f.holdOut(best.model, 1200, f.values)[0]
+	spread := f.spread(held)
+	factor := held.calibrate()
 	m := f.inInputUnits(best)
+	m.Spread = spread
+	m.NoiseSD *= factor
+	for j := range m.Processes {
+		m.Processes[j].SiteSD *= factor
+		dense.Scale(factor, m.Processes[j].SD)
+	}
 	if err := m.Complete(c); err != nil {
 		return nil, err
 	}
-	return &Result{m, Summary{Rows: s.rows.Len()}}, m.Validate()
+	return &Result{m, Summary{Rows: s.rows.Len(), HeldOut: f.scores(held, f.values)}}, m.Validate()
 }
+
+// The gains in log likelihood for each row at which optimising stops: to compare models, and at the end.
+const (
+	roughly = 4e-4
+	closely = 1e-4
+)
 
 // inInputUnits returns the estimate's model for values that are transformed but not standardised.
 func (f *fitter) inInputUnits(e *estimate) *model.Model {
 	m, v := clone(e.model), f.values
 	m.Transform, m.Trend.Mean = v.transform, v.mean
-	c, first := e.covariance(), len(e.parameters)-len(v.terms)
+	c, first := e.covariance(nil), len(e.parameters)-len(v.terms)
 	for i, p := range e.parameters {
 		if p.isVariance() {
 			*p.sd(m) *= v.unit

@@ -74,6 +74,12 @@ func resize[T float64 | covariance.Lag](s []T, n int) []T {
 
 // compute factors the covariance of p's rows.
 func (f *factor) compute(k *kernel, p *patch, v *values) error {
+	f.assemble(k, p, v)
+	return dense.Potrf(f.root)
+}
+
+// assemble leaves the covariance itself in root.
+func (f *factor) assemble(k *kernel, p *patch, v *values) {
 	m, pairs, times := k.model, triangle(len(p.places)), len(p.seconds)
 	f.lags, f.seconds = resize(f.lags, pairs), resize(f.seconds, times*times)
 	for a, place := range p.places {
@@ -112,7 +118,6 @@ func (f *factor) compute(k *kernel, p *patch, v *values) error {
 	for a, row := range p.rows {
 		f.root.Row(a)[a] += m.NoiseSD*m.NoiseSD + v.stated(row)
 	}
-	return dense.Potrf(f.root)
 }
 
 func addProducts(dst, inSpace, inTime []float64, place, time []int32) {

@@ -10,7 +10,7 @@ import (
 // objective is a negative log likelihood, with its gradient and the lower triangle of its average information.
 type objective struct {
 	loss        float64
-	rows        float64 // the weighted number of rows that the loss is summed over
+	rows        float64 // the number of rows that the loss is summed over
 	gradient    []float64
 	information dense.Matrix
 }
@@ -70,7 +70,7 @@ func (s *scorer) add(o *objective, k *kernel, p *patch, v *values) error {
 	for a := p.given; a < n; a++ {
 		loss += math.Log(s.root.At(a, a))
 	}
-	o.loss, o.rows = o.loss+p.weight*loss, o.rows+p.weight*float64(inner)
+	o.loss, o.rows = o.loss+loss, o.rows+float64(inner)
 	if len(k.parameters) == 0 {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (s *scorer) add(o *objective, k *kernel, p *patch, v *values) error {
 	for i := range k.parameters {
 		dense.Scale(math.Sqrt2/2, s.whitened.Row(2*i))
 	}
-	dense.Syrk(dense.N, p.weight, dense.Over(len(k.parameters), 2*inner, s.whitened.Data), 1, o.information)
+	dense.Syrk(dense.N, 1, dense.Over(len(k.parameters), 2*inner, s.whitened.Data), 1, o.information)
 	return nil
 }
 
@@ -175,7 +175,7 @@ func (s *scorer) differentiate(gradient []float64, k *kernel, p *patch, v *value
 			}
 			s.carryInSpace(du, dg, s.table, s.carry, p)
 		}
-		gradient[i] += p.weight * size * sum
+		gradient[i] += size * sum
 		dense.Scale(size, du)
 		dense.Scale(size, dg)
 	}

@@ -49,7 +49,9 @@ type estimate struct {
 }
 
 // evaluate returns an infinite loss for a model whose covariance cannot be factored.
-func (f *fitter) evaluate(m *model.Model, patches []*patch) *estimate {
+func (f *fitter) evaluate(m *model.Model, q quilt) *estimate {
+	patches := q.patches
+	sortScales(m)
 	e := &estimate{model: m, parameters: f.parameters(m)}
 	k := newKernel(m, e.parameters, patches)
 	var parts [lanes]*objective
@@ -68,28 +70,31 @@ func (f *fitter) evaluate(m *model.Model, patches []*patch) *estimate {
 	}
 	for i, p := range e.parameters {
 		prior := f.prior(p)
+		prior.sd /= math.Sqrt(q.overlap)
 		z := (p.get(m) - prior.mean) / prior.sd
 		e.loss += z * z / 2
 		e.gradient[i] += z / prior.sd
 		e.information.Row(i)[i] += 1 / (prior.sd * prior.sd)
 	}
+	e.information.Symmetrize()
 	return e
 }
 
 // optimise improves m by damped scoring, until a step would gain less than tolerance for each row or the steps run out.
-func (f *fitter) optimise(ctx context.Context, m *model.Model, patches []*patch, steps int, tolerance float64) *estimate {
-	best := f.evaluate(m, patches)
-	radius := 1.5
+// It gives up when it sees no way to bring the loss below hope.
+func (f *fitter) optimise(ctx context.Context, m *model.Model, q quilt, steps int, tolerance, hope float64) *estimate {
+	best := f.evaluate(m, q)
+	damping := 5e-4
 	for ; ctx.Err() == nil && !math.IsInf(best.loss, 1); steps-- {
-		next, gain, length := f.step(best, radius)
-		if best.converged = gain < tolerance*best.rows; best.converged || steps == 0 {
+		next, gain := f.step(best, damping*best.rows)
+		if best.converged = gain < tolerance*best.rows; best.converged || steps == 0 || best.loss-3*gain > hope {
 			break
 		}
-		trial := f.evaluate(next, patches)
+		trial := f.evaluate(next, q)
 		if gained := best.loss - trial.loss; !(gained > gain/4) {
-			radius = length / 2.5
+			damping = max(6*damping, gain/best.rows)
 		} else if gained > gain*0.6 {
-			radius = min(2*radius, 2)
+			damping /= 3
 		}
 		if trial.loss < best.loss {
 			best = trial
@@ -98,19 +103,20 @@ func (f *fitter) optimise(ctx context.Context, m *model.Model, patches []*patch,
 	return best
 }
 
-// step returns the model that minimises e's quadratic within the bounds and with no logarithm moved by more than radius,
-// the gain it promises, and its longest move.
-func (f *fitter) step(e *estimate, radius float64) (next *model.Model, gain, length float64) {
+// stride is the most that a step moves the logarithm of a variance or a time scale. Ranges move half as far.
+const stride = 2.0
+
+// step returns the model that minimises e's damped quadratic within the bounds, and the gain it promises.
+func (f *fitter) step(e *estimate, damping float64) (next *model.Model, gain float64) {
 	n := len(e.parameters)
-	e.information.Symmetrize()
-	move, low, high := make([]float64, n), make([]float64, n), make([]float64, n)
+	move, low, high, damp := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 	for i, p := range e.parameters {
-		prior, reach := f.prior(p), radius
-		switch {
+		prior, reach := f.prior(p), stride
+		switch damp[i] = damping; {
 		case p.kind == coefficient:
-			reach = math.Inf(1)
+			reach, damp[i] = math.Inf(1), 0
 		case p.shapesScale():
-			reach /= 2
+			reach, damp[i] = stride/2, 4*damping
 		}
 		low[i], high[i] = max(-reach, prior.low-p.get(e.model)), min(reach, prior.high-p.get(e.model))
 	}
@@ -119,7 +125,7 @@ func (f *fitter) step(e *estimate, radius float64) (next *model.Model, gain, len
 		largest := 0.0
 		for i := range move {
 			row := e.information.Row(i)
-			v := max(low[i], min(high[i], move[i]-(e.gradient[i]+dense.Dot(row, move))/row[i]))
+			v := max(low[i], min(high[i], move[i]-(e.gradient[i]+dense.Dot(row, move)+damp[i]*move[i])/(row[i]+damp[i])))
 			largest, move[i] = max(largest, math.Abs(v-move[i])), v
 		}
 		if largest < 1e-5 {
@@ -130,20 +136,17 @@ func (f *fitter) step(e *estimate, radius float64) (next *model.Model, gain, len
 	for i, p := range e.parameters {
 		p.set(next, p.get(e.model)+move[i])
 		gain -= move[i] * (e.gradient[i] + dense.Dot(e.information.Row(i), move)/2)
-		if p.shapesScale() {
-			length = max(length, 2*math.Abs(move[i]))
-		} else if p.kind != coefficient {
-			length = max(length, math.Abs(move[i]))
-		}
 	}
-	return next, gain, length
+	return next, gain
 }
 
-// covariance returns the inverse of the information.
-func (e *estimate) covariance() dense.Matrix {
+// covariance returns the inverse of the information, with some parameters taken as known.
+func (e *estimate) covariance(known func(parameter) bool) dense.Matrix {
 	c := e.information.Clone()
 	for i := range c.Rows {
-		c.Row(i)[i] *= 1 + 1e-9
+		if c.Row(i)[i] *= 1 + 1e-9; known != nil && known(e.parameters[i]) {
+			c.Row(i)[i] *= 1e12
+		}
 	}
 	if dense.Potrf(c) != nil {
 		panic("fit: the information, priors included, is not positive definite")

@@ -135,7 +135,7 @@ func (s *survey) prior(p parameter) prior {
 	case coefficient:
 		return prior{0, coefficientSD, math.Inf(-1), math.Inf(1)}
 	}
-	return between(1e-7, 1e3)
+	return prior{-4.0, 8.0, math.Log(1e-7), math.Log(1e3)}
 }
 
 func clone(m *model.Model) *model.Model {

@@ -19,7 +19,6 @@ type patch struct {
 	place, time []int32 // of each row
 	given       int     // how many rows are only conditioned on
 	thin        float64
-	weight      float64
 }
 
 // shape says how a patch is drawn.
@@ -39,7 +38,7 @@ func (s *survey) pace(count int, thin float64) float64 {
 	case s.timeless():
 		return 0
 	case s.tracks():
-		return 4 / s.duration
+		return s.trackPace
 	}
 	return 2 * math.Sqrt(float64(count)/(thin*s.crowd)) / s.interval
 }
@@ -59,14 +58,41 @@ func (s *survey) repeats(want int) int {
 	return max(1, min(want, int(math.Round(s.history))))
 }
 
-// fittingPatches returns patches with about the given number of rows in all. Any stretch of them is a fair mixture of
-// shapes.
-func (s *survey) fittingPatches(rows int) []*patch {
+// quilt is the patches that a likelihood sums over.
+type quilt struct {
+	patches []*patch
+	// overlap is how many times over the likelihood counts the same evidence. At stations, where much is static, that is
+	// how often a site is an inner one.
+	overlap, rowOverlap float64
+}
+
+func (s *survey) newQuilt(patches []*patch) quilt {
+	seenRow, seenSite := make([]bool, len(s.site)), make([]bool, len(s.sites))
+	var rows, sites, newRows, newSites float64
+	for _, p := range patches {
+		for a := p.given; a < len(p.rows); a++ {
+			row := p.rows[a]
+			if rows++; !seenRow[row] {
+				seenRow[row], newRows = true, newRows+1
+			}
+			if a > 0 && p.place[a] == p.place[a-1] {
+				continue
+			}
+			if sites++; !seenSite[s.site[row]] {
+				seenSite[s.site[row]], newSites = true, newSites+1
+			}
+		}
+	}
+	return quilt{patches, sites / newSites, rows / newRows}
+}
+
+// fittingPatches returns patches with about the given number of rows in all, in a mixture of shapes.
+func (s *survey) fittingPatches(rows int) quilt {
 	var patches []*patch
 	if len(s.site) <= exactRows {
 		p := s.newPatch(0, shape{sites: len(s.sites), times: len(s.site), thin: 1}, 0)
 		p.given = 0
-		return append(patches, p)
+		return s.newQuilt([]*patch{p})
 	}
 	for k := 0; rows > 0; k++ {
 		times := s.repeats([]int{3, 5, 10}[int(3*s.even(k, 1))])
@@ -74,14 +100,18 @@ func (s *survey) fittingPatches(rows int) []*patch {
 		if times == 1 {
 			sh.sites = 64
 		}
-		sh.thin = s.thinning(s.even(k, 3), 0.25, sh.sites)
+		compact := 0.25
+		if s.tracks() {
+			compact = 0.0
+		}
+		sh.thin = s.thinning(s.even(k, 3), compact, sh.sites)
 		if sh.pace = s.pace(sh.sites, sh.thin); s.tracks() {
-			sh.pace *= math.Exp2(5 * (s.even(k, 4) - 0.5))
+			sh.pace *= math.Exp2(4 * (s.even(k, 4) - 0.5))
 		}
 		p := s.newPatch(s.anchor(k), sh, k)
 		patches, rows = append(patches, p), rows-len(p.rows)
 	}
-	return patches
+	return s.newQuilt(patches)
 }
 
 // exactRows is the most rows that make a single patch, whose likelihood is the exact one.
@@ -97,7 +127,7 @@ func (s *survey) newPatch(anchor int32, sh shape, key int) *patch {
 	for _, thin := range []float64{sh.thin / 6, sh.thin / 40} {
 		sites = append(s.index.nearest(anchor, query{outer, max(thin, min(1, float64(sh.sites)/s.crowd)), sh.pace}, sites), sites...)
 	}
-	p := &patch{frame: covariance.NewFrame(s.base, s.sites[s.site[anchor]].point), thin: sh.thin, weight: 1}
+	p := &patch{frame: covariance.NewFrame(s.base, s.sites[s.site[anchor]].point), thin: sh.thin}
 	wanted := s.chooseTimes(anchor, sh, key)
 	for k, number := range sites {
 		if k == int(0.4*float64(len(sites))) {

@@ -34,3 +34,22 @@ func (f *fitter) start() *model.Model {
 	}
 	return m
 }
+
+// learnPace sets the pace on tracks from the distance and the time over which m loses a third of its correlation.
+func (s *survey) learnPace(m *model.Model) {
+	lost := func(metres, seconds float64) bool {
+		kept := 0.0
+		for _, p := range m.Processes {
+			for k, sd := range p.SD {
+				kept += sd * sd * math.Exp(-2*metres/float64(m.Scales[k].Range)) * p.Temporal().Correlation(seconds)
+			}
+		}
+		return kept < 0.75*m.Variance()
+	}
+	metres, seconds := s.spacing, s.interval
+	for ; metres < s.diameter && !lost(metres, 0); metres *= 1.2 {
+	}
+	for ; seconds < 4*s.duration && !lost(0, seconds); seconds *= 1.2 {
+	}
+	s.trackPace = 1 * metres / s.diameter / seconds
+}

@@ -5,7 +5,8 @@ import "fmt"
 // Summary is what there is to say about a fit.
 type Summary struct {
 	// Rows is how many distinct rows the fit drew on.
-	Rows int `json:"rows"`
+	Rows    int `json:"rows"`
+	HeldOut HeldOut
 }
 
 // String returns the summary in words.

@@ -27,7 +27,9 @@ type survey struct {
 	duration float64 // of the data, in seconds
 	interval float64 // the typical seconds from one reading of a site to its next; on tracks, from time to time
 	crowd    float64 // how many sites report at about one time, in all the data
-	history  float64 // how many readings the site of a typical row has
+	// trackPace is the diameters that are as far, in correlation, as a second is. It starts as a guess.
+	trackPace float64
+	history   float64 // how many readings the site of a typical row has
 }
 
 type site struct {
@@ -53,6 +55,7 @@ func newSurvey(c *partition.Census, sample *problem.Readings, seed uint64) (*sur
 		s.diameter = min(s.diameter, 2*partition.EarthRadius)
 	}
 	s.duration = float64(partition.Between(c.MinTime, c.MaxTime))
+	s.trackPace = 2 / s.duration
 	s.findSites()
 	if len(s.sites) < leastSites {
 		return nil, nothingToFit("a fit needs %d sites and there are %d", leastSites, len(s.sites))

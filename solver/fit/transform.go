@@ -28,3 +28,42 @@ func transforms(readings []float64, kind string) []model.Transform {
 	}
 	return list
 }
+
+// transformGain is the share of the held-out CRPS that a transform must save to be chosen unasked.
+const transformGain = 0.01
+
+// chooseTransform puts in place the values whose held-out CRPS is best, in the input's units, and reports whether
+// they are new. All borrow m's correlations, which a transform changes little.
+func (f *fitter) chooseTransform(m *model.Model, kind string) bool {
+	var list []model.Transform
+	for _, k := range []string{model.Log, model.Sqrt} {
+		if kind == k || kind == Auto || kind == "" {
+			list = append(list, transforms(f.rows.Value, k)...)
+		}
+	}
+	candidates := []*values{f.values}
+	for _, t := range list {
+		candidates = append(candidates, newValues(f.rows, t, f.values.covariates))
+	}
+	best, least := f.values, 0.0
+	for i, held := range f.holdOut(m, 250, candidates...) {
+		held.calibrate()
+		crps := f.scores(held, candidates[i]).CRPS
+		if candidates[i].transform.Kind == "" {
+			crps *= 1 - transformGain
+		}
+		if i == 0 || crps < least {
+			best, least = candidates[i], crps
+		}
+	}
+	if best == f.values {
+		return false
+	}
+	for row := range int32(f.rows.Len()) {
+		if f.values.screened[row] {
+			best.exclude(row)
+		}
+	}
+	f.values = best
+	return true
+}

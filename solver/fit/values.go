@@ -30,6 +30,7 @@ type values struct {
 	y          []float64
 	variance   []float64 // of each row's stated error, or nil
 	outliers   int
+	screened   map[int32]bool // the outliers that their neighbours showed up
 	covariates
 }
 
@@ -41,7 +42,7 @@ type covariates struct {
 }
 
 func newValues(r *problem.Readings, t model.Transform, c covariates) *values {
-	v := &values{transform: t, y: make([]float64, r.Len()), covariates: c}
+	v := &values{transform: t, y: make([]float64, r.Len()), screened: map[int32]bool{}, covariates: c}
 	if r.ErrorSD != nil {
 		v.variance = make([]float64, r.Len())
 	}
