@@ -48,70 +48,35 @@ func semivariance(m *model.Model, metres, seconds float64) float64 {
 // culler chooses among a tile's readings. It sees them in space and time, with time scaled to metres.
 type culler struct {
 	*problem.Problem
-	at      [][4]float64
-	speed   float64   // metres a second
-	away    []float64 // each reading's squared distance from the targets
-	apart   []float64 // and from the nearest reading that is kept,
-	nearest []int32   // which is this one
+	chooser
+	speed float64 // metres a second
 }
 
-// cull thins the readings of tracks, which lie close together along their way and far apart across it.
-//
-// Those among the targets are all kept. Of the others it keeps some: again and again, the one that is furthest
-// from any kept so far, relative to its distance from the targets. A dropped reading so near a kept one that they differ
-// by less than the noise is averaged into it.
-//
-// Reference: Schäfer, Katzfuss and Owhadi, "Sparse Cholesky factorization by Kullback-Leibler minimization" (2021).
+// cull thins the readings of tracks, which lie close together along their way and far apart across it. It keeps those
+// among the targets, and witnesses of the others. A reading so near a kept one that they differ by less than the noise
+// is averaged into it.
 func cull(p *problem.Problem, t *Task, targets int) {
 	if float64(len(p.Readings)) <= witnesses(0, 0) {
 		return
 	}
-	c, inside := newCuller(p, t), 0.0
+	space := p.Model.Space
+	span := max(1e-6, float64(partition.Between(p.Steps[0].Time, p.Steps[len(p.Steps)-1].Time)))
+	c := &culler{Problem: p, speed: speed(p.Model, span/1e4, 100*span)}
+	for _, r := range p.Readings {
+		probe, time := partition.NewProbe(space, p.Sites[r.Place]), p.Steps[r.Step].Time
+		_, gap := probe.Gap(&t.Overlap.Region)
+		late := c.speed * float64(max(0, t.Window.First-time, time-t.Window.Last)) / partition.Second
+		c.add(space, probe.Point, c.speed*float64(partition.Between(t.Window.First, time)), gap*gap+late*late)
+	}
+	inside := 0.0
 	for i, away := range c.away {
 		if away == 0 && (c.nearest[i] < 0 || c.mismatch(i) > c.Noise[i]/8) {
 			c.keep(i)
 			inside++
 		}
 	}
-	for range int(witnesses(inside, float64(targets))) {
-		best, score := -1, 0.0
-		for i, apart := range c.apart {
-			if away := c.away[i]; away > 0 && apart > score*away {
-				best, score = i, apart/away
-			}
-		}
-		if best < 0 {
-			break
-		}
-		c.keep(best)
-	}
+	c.choose(int(witnesses(inside, float64(targets))), blendMargin(space, t.Tile))
 	c.merge()
-}
-
-func newCuller(p *problem.Problem, t *Task) *culler {
-	span := max(1e-6, float64(partition.Between(p.Steps[0].Time, p.Steps[len(p.Steps)-1].Time)))
-	c := &culler{Problem: p, speed: speed(p.Model, span/1e4, 100*span)}
-	for _, r := range p.Readings {
-		place, time := p.Sites[r.Place], p.Steps[r.Step].Time
-		probe, xyz := partition.NewProbe(p.Model.Space, place), p.Model.Space.Embed(place)
-		_, gap := probe.Gap(&t.Overlap.Region)
-		late := c.speed * float64(max(0, t.Window.First-time, time-t.Window.Last)) / partition.Second
-		c.at = append(c.at, [4]float64{xyz[0], xyz[1], xyz[2], c.speed * float64(partition.Between(t.Window.First, time))})
-		c.away, c.apart, c.nearest = append(c.away, gap*gap+late*late), append(c.apart, math.MaxFloat32), append(c.nearest, -1)
-	}
-	return c
-}
-
-func (c *culler) keep(kept int) {
-	k := c.at[kept]
-	for i := range c.at {
-		p := &c.at[i]
-		x, y, z, t := p[0]-k[0], p[1]-k[1], p[2]-k[2], p[3]-k[3]
-		if d := x*x + y*y + z*z + t*t; d < c.apart[i] {
-			c.apart[i], c.nearest[i] = d, int32(kept)
-		}
-	}
-	c.nearest[kept] = int32(kept)
 }
 
 // mismatch returns the semivariance between reading i and the nearest one kept.

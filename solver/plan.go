@@ -47,6 +47,8 @@ type Plan struct {
 	// Tasks lists the tiles of the first window, then the same tiles for each later one.
 	Tasks   []Task
 	Windows int
+	// Witnesses lists, for each tile of a network, the keys of the sites that it reads besides those its overlap keeps.
+	Witnesses [][]uint64
 }
 
 // Task is one tile in one window.
@@ -97,6 +99,13 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 		return nil, fmt.Errorf("%d tiles in %d windows pass the limit of %d tasks: raise --tile, --window or --memory", len(tiles), len(windows), MaxTasks)
 	}
 	p := &Plan{Space: m.Space, Layout: m.Layout, Sites: m.Sites, NoSD: r.NoSD, Seed: r.Seed, Windows: len(windows)}
+	for i, tile := range tiles {
+		var keys []uint64
+		if tiler.listsSites(tile.kind) {
+			keys, tiles[i].overlap = tiler.witnessSites(tile), partition.Overlap{Region: tile.overlap.Region}
+		}
+		p.Witnesses = append(p.Witnesses, keys)
+	}
 	for _, w := range windows {
 		for _, tile := range tiles {
 			p.Tasks = append(p.Tasks, tiler.task(tile, w))

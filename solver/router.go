@@ -16,6 +16,8 @@ type Router struct {
 	tiles int
 	index *partition.Index
 	found []int32
+	// witnessed lists the tiles that each site is a witness of.
+	witnessed map[uint64][]int32
 
 	// The windows that want the last time asked about, and their shares of its readings.
 	time    int64
@@ -32,6 +34,12 @@ func (p *Plan) Router() *Router {
 		t := &p.Tasks[i]
 		boxes[i], reaches[i] = partition.Plane.Union(t.Tile.Support(p.Space), t.Overlap.Region), t.Overlap.Bound()
 	}
+	r.witnessed = map[uint64][]int32{}
+	for tile, keys := range p.Witnesses {
+		for _, key := range keys {
+			r.witnessed[key] = append(r.witnessed[key], int32(tile))
+		}
+	}
 	r.index = partition.NewIndex(boxes, reaches)
 	return r
 }
@@ -45,10 +53,19 @@ func (r *Router) Readings(e partition.Event, dst []int32) []int32 {
 		r.findWindows(e.Time)
 	}
 	site, _ := r.frame.Snap(e.Point)
-	lot := partition.Uniform(partition.Mix(partition.Mix(uint64(site.I)) ^ uint64(site.J)))
+	key := siteKey(site)
+	lot, witnessed := partition.Uniform(key), r.witnessed[key]
+	for _, tile := range witnessed {
+		for _, w := range r.windows {
+			dst = append(dst, w*int32(r.tiles)+tile)
+		}
+	}
 	probe := partition.NewProbe(r.plan.Space, e.Point)
 	r.found = r.index.Near(&probe, 1/math.Cbrt(max(lot, 1e-18)), r.found[:0])
 	for _, tile := range r.found {
+		if slices.Contains(witnessed, tile) {
+			continue
+		}
 		overlap := &r.plan.Tasks[tile].Overlap
 		share := overlap.Share(probe.Gap(&overlap.Region))
 		for k, w := range r.windows {

@@ -99,15 +99,15 @@ func inBox(b partition.Box, random *rand.Rand) partition.Point {
 	return partition.Point{X: b.MinX + b.Width()*random.Float64(), Y: b.MinY + b.Height()*random.Float64()}
 }
 
-// network is stations, a third of them in a cluster, that each miss a tenth of the days.
+// network is stations, half of them in five tight clusters, that each miss a tenth of the days.
 func network(m *model.Model, box partition.Box, stations, days, places int, seed uint64) scene {
 	random := rand.New(rand.NewPCG(seed, 2))
 	s := scene{m, new(problem.Readings), new(problem.Readings)}
-	cluster := partition.Box{MinX: box.MinX, MinY: box.MinY, MaxX: box.MinX + box.Width()/3, MaxY: box.MinY + box.Height()/3}
 	points := make([]partition.Point, stations+places)
 	for i := range points {
-		if points[i] = inBox(box, random); i < stations/3 {
-			points[i] = inBox(cluster, random)
+		if points[i] = inBox(box, random); i >= 5 && i < stations/2 {
+			centre := points[i%5]
+			points[i] = partition.Point{X: centre.X + (points[i].X-centre.X)/12, Y: centre.Y + (points[i].Y-centre.Y)/12}
 		}
 	}
 	for d := range days {

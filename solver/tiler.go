@@ -198,7 +198,11 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
 	space := t.model.Space
 	width, height := space.Sides(core)
 	side := max(width, height)
-	base := tile{Tile: space.NewTile(core, t.domain, min(0.12*side, max(0.6*s.spacing, 0.025*side)))}
+	margin := min(0.12*side, max(0.6*s.spacing, 0.05*side))
+	if t.model.Layout == partition.Gridded {
+		margin = min(0.12*side, max(0.6*s.spacing, 0.025*side))
+	}
+	base := tile{Tile: space.NewTile(core, t.domain, margin)}
 	region := base.Support(space)
 	if !space.Rings(t.domain) {
 		region = partition.Plane.Clip(region, t.domain)
@@ -234,6 +238,11 @@ func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
 			base.overlap = t.overlap(sites, a.near.spacing, kind)
 			base.sites = sites.kept(&base.overlap)
 			base.outer = max(0, 1-sites.inside()/max(1, base.sites))
+			if t.listsSites(kind) && base.sites*base.outer < leastWitnesses {
+				inside := sites.inside()
+				base.sites = min(inside+leastWitnesses, float64(len(t.root.sites.places)))
+				base.outer = 1 - inside/base.sites
+			}
 			base.inner = base.sites
 			if t.model.Layout == partition.Gridded {
 				base.inner = min(base.sites, space.Area(base.fine)/(a.near.spacing*a.near.spacing))
