@@ -157,3 +157,14 @@ func TestCPUProfile(t *testing.T) {
 		t.Error("the profile is not in pprof's format")
 	}
 }
+
+func TestUnfinishedJobOutlivesMistakes(t *testing.T) {
+	d, server := newDesk(t), startCluster(t)
+	d.table("in.csv", inMetres, network())
+	d.expect(1, "run --out out --worker-wait 1ms --lease 1s --nats "+server.url()+quick, "no workers")
+	d.wantUntouched("run --out out --seed 2"+quick, "unfinished job", "--overwrite")
+	d.expect(2, "run --out out --max-rows 1"+quick, "--max-rows")
+	if s := summaryOf[pipeline.RunSummary](d, "run --out out"+quick); s.Stages[0].Reused == 0 {
+		t.Errorf("the work was lost: %+v", s.Stages)
+	}
+}

@@ -34,10 +34,10 @@ func (l *jobLine) withWork() *jobLine {
 	return l
 }
 
-func (l *jobLine) command(name, usage string, act func(context.Context) (summary, error), groups ...*group) *cli.Command {
+func (l *jobLine) command(name, usage, needs string, act func(context.Context) (summary, error), groups ...*group) *cli.Command {
 	shared := &group{flags: slices.Concat(command.ResourceFlags(), command.NATSFlags(), command.JobFlags(), command.ObserveFlags())}
 	groups = slices.Concat([]*group{inputFlags(&l.request), &l.output}, groups, []*group{shared})
-	return newCommand(name, usage, func(c *cli.Context) (summary, error) {
+	cmd := newCommand(name, usage, func(c *cli.Context) (summary, error) {
 		limits, err := command.Resources(c)
 		if err != nil {
 			return nil, err
@@ -56,13 +56,15 @@ func (l *jobLine) command(name, usage string, act func(context.Context) (summary
 		defer flush()
 		return act(c.Context)
 	}, groups...)
+	cmd.UsageText = "coordinator " + name + " --in FILE " + needs + "[options]"
+	return cmd
 }
 
 func runCommand() *cli.Command {
 	l := newJobLine()
 	r := &l.request
 	l.output.text("out", &r.Out, "`DIR` or s3:// URL for the results, and for the work in progress", "")
-	return l.command("run", "fit a model, unless one is given, and map the readings",
+	return l.command("run", "fit a model, unless one is given, and map the readings", "--out DIR ",
 		func(ctx context.Context) (summary, error) { return pipeline.Run(ctx, *r, l.options) },
 		modelFlags(r), targetFlags(r, &l.options), tileFlags(r))
 }
@@ -71,7 +73,7 @@ func fitCommand() *cli.Command {
 	l := newJobLine().withWork()
 	var out string
 	l.output.text("out", &out, "`FILE` to write the model to", "only describe it")
-	return l.command("fit", "fit a model",
+	return l.command("fit", "fit a model", "--out model.json ",
 		func(ctx context.Context) (summary, error) { return pipeline.Fit(ctx, l.request, out, l.options) },
 		fitFlags(&l.request))
 }
@@ -79,7 +81,7 @@ func fitCommand() *cli.Command {
 func planCommand() *cli.Command {
 	l := newJobLine().withWork()
 	r := &l.request
-	return l.command("plan", "print the tiles, solvers and costs of a run, and solve nothing",
+	return l.command("plan", "print the tiles, solvers and costs of a run, and solve nothing", "",
 		func(ctx context.Context) (summary, error) { return pipeline.Plan(ctx, *r, l.options) },
 		modelFlags(r), targetFlags(r, &l.options), tileFlags(r))
 }
@@ -93,7 +95,7 @@ func validateCommand() *cli.Command {
 	g.text("fold-column", &h.Column, "`COLUMN` that gives each row's fold", "")
 	g.value("block", &h.Block, "`LENGTH` of the side of a block", "a tenth of the longer side")
 	g.value("horizon", &h.Horizon, "`DURATION` that each fold of the future holds out", "the folds share the last fifth of the times")
-	return l.command("validate", "score predictions of held-out readings, beside inverse-distance weighting",
+	return l.command("validate", "score predictions of held-out readings, beside inverse-distance weighting", "",
 		func(ctx context.Context) (summary, error) { return pipeline.Validate(ctx, *r, l.options) },
 		modelFlags(r), g, tileFlags(r))
 }
