@@ -16,7 +16,6 @@ import (
 	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
-	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/model"
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
@@ -74,44 +73,15 @@ func Fit(ctx context.Context, c *partition.Census, sample *problem.Readings, o O
 		transform = transforms(s.rows.Value, o.Transform)[0]
 	}
 	f := &fitter{survey: s, values: newValues(s.rows, transform, terms), workers: o.Workers}
-	rows := int(min(60000, 3*float64(s.rows.Len())))
-	pilot, inf := s.fittingPatches(rows/3), math.Inf(1)
-	best := f.optimise(ctx, f.start(), pilot, 12, roughly, inf)
-	if math.IsInf(best.loss, 1) {
-		return nil, errors.New("fit: the first model's covariance cannot be factored")
-	}
-	changed := f.tracks() && !f.timeless()
-	if changed {
-		f.learnPace(best.model)
-		pilot = s.fittingPatches(rows / 3)
-	}
-	patches := s.fittingPatches(rows)
-	changed = f.screen(best.model, patches.patches) || changed
-	if o.Transform != model.None {
-		changed = f.chooseTransform(best.model, o.Transform) || changed
-	}
-	if changed {
-		best = f.optimise(ctx, best.model, pilot, 8, roughly, inf)
-	}
-	best = f.search(ctx, best, pilot)
-	best = f.optimise(ctx, best.model, patches, 10, closely, inf)
-	if err := ctx.Err(); err != nil {
+	best, q, err := f.estimate(ctx, o.Transform)
+	if err != nil {
 		return nil, err
 	}
-	held := f.holdOut(best.model, 1200, f.values)[0]
-	spread := f.spread(held)
-	factor := held.calibrate()
-	m := f.inInputUnits(best)
-	m.Spread = spread
-	m.NoiseSD *= factor
-	for j := range m.Processes {
-		m.Processes[j].SiteSD *= factor
-		dense.Scale(factor, m.Processes[j].SD)
+	r := f.result(best, q)
+	if err := errors.Join(r.Model.Complete(c), r.Model.Validate()); err != nil {
+		return nil, fmt.Errorf("the fitted model is unusable: %w", err)
 	}
-	if err := m.Complete(c); err != nil {
-		return nil, err
-	}
-	return &Result{m, Summary{Rows: s.rows.Len(), HeldOut: f.scores(held, f.values)}}, m.Validate()
+	return r, nil
 }
 
 // The gains in log likelihood for each row at which optimising stops: to compare models, and at the end.
@@ -120,23 +90,43 @@ const (
 	closely = 1e-4
 )
 
-// inInputUnits returns the estimate's model for values that are transformed but not standardised.
-func (f *fitter) inInputUnits(e *estimate) *model.Model {
-	m, v := clone(e.model), f.values
-	m.Transform, m.Trend.Mean = v.transform, v.mean
-	c, first := e.covariance(nil), len(e.parameters)-len(v.terms)
-	for i, p := range e.parameters {
-		if p.isVariance() {
-			*p.sd(m) *= v.unit
-		}
-		if p.kind == coefficient {
-			m.Trend.Terms[p.scale].Coefficient *= v.unit / v.units[p.scale]
-			row := slices.Clone(c.Row(i)[first:])
-			for k := range row {
-				row[k] *= v.unit * v.unit / (v.units[p.scale] * v.units[k])
-			}
-			m.Trend.Covariance = append(m.Trend.Covariance, row)
+// The final likelihood has three rows of patches for each row of the sample, within these limits. The pilot, on which
+// the model is chosen, has a third as many.
+const (
+	leastPatchRows = 12_000
+	mostPatchRows  = 60_000
+)
+
+// estimate returns the best model, and the patches that it was fitted to.
+func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, quilt, error) {
+	rows := max(leastPatchRows, min(mostPatchRows, 3*f.rows.Len()))
+	pilot, flat, noLimit := f.fittingPatches(rows/3), f.flat(), math.Inf(1)
+	best := f.optimise(ctx, f.start(flat.model), pilot, 15, roughly, noLimit)
+	if math.IsInf(best.loss, 1) {
+		return nil, pilot, errors.New("the first model's covariance cannot be factored")
+	}
+	changed := f.tracks() && !f.timeless()
+	if changed {
+		f.learnPace(best.model)
+		pilot = f.fittingPatches(rows / 3)
+	}
+	whole := f.fittingPatches(rows)
+	changed = f.screen(best.model, whole.patches) || changed
+	if transform != model.None {
+		changed = f.chooseTransform(best.model, transform) || changed
+	}
+	if changed {
+		best, flat = f.optimise(ctx, best.model, pilot, 10, roughly, noLimit), f.flat()
+	}
+	if !f.beatsFlat(best, flat, pilot) {
+		return flat, quilt{pilot.patches, 1, 1}, ctx.Err()
+	}
+	best = f.search(ctx, best, pilot)
+	// A model that suits the pilot can fail on other patches if it has next to no noise.
+	for m := clone(best.model); ctx.Err() == nil; m.NoiseSD *= 4 {
+		if best = f.optimise(ctx, m, whole, 15, closely, noLimit); !math.IsInf(best.loss, 1) || m.NoiseSD > 1 {
+			break
 		}
 	}
-	return m
+	return best, whole, ctx.Err()
 }

@@ -45,18 +45,15 @@ type estimate struct {
 	*objective
 	model      *model.Model
 	parameters []parameter
+	penalty    float64 // the priors' share of the loss
 	converged  bool
 }
 
-// evaluate returns an infinite loss for a model whose covariance cannot be factored.
-func (f *fitter) evaluate(m *model.Model, q quilt) *estimate {
-	patches := q.patches
-	sortScales(m)
-	e := &estimate{model: m, parameters: f.parameters(m)}
-	k := newKernel(m, e.parameters, patches)
+// sum returns the objective over the patches. Its loss is infinite if a covariance cannot be factored.
+func (f *fitter) sum(k *kernel, patches []*patch) *objective {
 	var parts [lanes]*objective
 	f.inLanes(func(lane int, s *scorer) {
-		parts[lane] = newObjective(len(e.parameters))
+		parts[lane] = newObjective(len(k.parameters))
 		for i := lane; i < len(patches); i += lanes {
 			if s.add(parts[lane], k, patches[i], f.values) != nil {
 				parts[lane].loss = math.Inf(1)
@@ -64,15 +61,22 @@ func (f *fitter) evaluate(m *model.Model, q quilt) *estimate {
 			}
 		}
 	})
-	e.objective = parts[0]
 	for _, part := range parts[1:] {
-		e.add(part)
+		parts[0].add(part)
 	}
+	return parts[0]
+}
+
+// evaluate puts m's scales and processes in order, and scores it. The priors count as often as the evidence does.
+func (f *fitter) evaluate(m *model.Model, q quilt) *estimate {
+	arrange(m)
+	e := &estimate{model: m, parameters: f.parameters(m)}
+	e.objective = f.sum(newKernel(m, e.parameters, q.patches), q.patches)
 	for i, p := range e.parameters {
 		prior := f.prior(p)
 		prior.sd /= math.Sqrt(q.overlap)
 		z := (p.get(m) - prior.mean) / prior.sd
-		e.loss += z * z / 2
+		e.loss, e.penalty = e.loss+z*z/2, e.penalty+z*z/2
 		e.gradient[i] += z / prior.sd
 		e.information.Row(i)[i] += 1 / (prior.sd * prior.sd)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
+	"github.com/tilekrige/tilekrige/solver/covariance"
 	"github.com/tilekrige/tilekrige/solver/model"
 )
 
@@ -110,6 +111,9 @@ func (p parameter) set(m *model.Model, v float64) {
 	}
 }
 
+// leastNoise is the lower bound on the noise, as a share of the values' variance.
+const leastNoise = covariance.Slack
+
 // prior is a Gaussian, cut off at two bounds.
 type prior struct{ mean, sd, low, high float64 }
 
@@ -121,7 +125,7 @@ func (s *survey) prior(p parameter) prior {
 	}
 	switch p.kind {
 	case noiseVariance:
-		return between(1e-6, 10)
+		return between(leastNoise, 10)
 	case timeScale:
 		return between(s.interval/10, 100*s.duration)
 	case scaleRange:

@@ -20,7 +20,7 @@ func (s *survey) price(m *model.Model) float64 {
 	for _, p := range m.Processes {
 		price += 0.002
 		if p.Kernel == model.Matern32 {
-			price += 0.005
+			price += 0.01
 		}
 		if p.SiteSD > 0 {
 			price += negligible
@@ -173,7 +173,7 @@ func (s *searcher) prune(ctx context.Context) {
 				other.set(m, max(prior.low, min(prior.high, other.get(m)+max(-1, min(1, change)))))
 			}
 			*p.sd(m) = 0
-			if tidy(m); len(m.Processes) == 0 {
+			if tidy(m); len(m.Scales) == 0 {
 				continue
 			}
 			if saving := s.cost(e.model) - s.cost(m) - 0.5/c.At(i, i); saving > most {
@@ -204,7 +204,7 @@ func tidy(m *model.Model) {
 }
 
 // arrange puts the scales in order of range and the processes in order of time scale. A scale of order 1 stays first.
-func sortScales(m *model.Model) {
+func arrange(m *model.Model) {
 	slices.SortStableFunc(m.Processes, func(a, b model.Process) int { return cmp.Compare(a.TimeScale, b.TimeScale) })
 	for i := range m.Scales {
 		for k := i; k > 0 && m.Scales[k].Range < m.Scales[k-1].Range && m.Scales[k-1].Order > 1; k-- {

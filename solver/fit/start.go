@@ -2,34 +2,38 @@ package fit
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/model"
 )
 
-// start returns the first model: a short and a long scale in a fast and a slow process.
-func (f *fitter) start() *model.Model {
-	m := clone(f.base)
-	m.Trend.Terms = slices.Clone(f.values.terms)
+// start returns the first model: a short and a long scale in a fast and a slow process, which share the
+// variance that the flat model leaves.
+func (f *fitter) start(flat *model.Model) *model.Model {
+	m := clone(flat)
 	bounds := f.prior(parameter{kind: scaleRange})
 	long := min(f.diameter/2, 0.7*math.Exp(bounds.high))
 	short := min(6*f.spacing, long/5)
-	m.Scales = []model.Scale{{Name: "short", Range: partition.Length(short), Order: 2}, {Name: "long", Range: partition.Length(long), Order: 2}}
+	m.Scales = []model.Scale{{Range: partition.Length(short), Order: 2}, {Range: partition.Length(long), Order: 2}}
 	m.NoiseSD = 0.15
 	site := 0.15
-	if f.tracks() || f.timeless() {
+	if f.tracks() || f.history < 1.2 {
 		site = 0
 	}
-	m.Processes = []model.Process{{Name: "field", TimeScale: partition.Forever, SD: []float64{0.4, 0.7}}}
+	m.Processes = []model.Process{{TimeScale: partition.Forever, SiteSD: site, SD: []float64{0.4, 0.7}}}
 	if !f.timeless() {
 		fast := 1.5 * f.interval
 		if f.tracks() {
 			fast = max(fast, f.duration/20)
 		}
 		m.Processes = []model.Process{
-			{Name: "fast", TimeScale: partition.Duration(fast), SiteSD: site, SD: []float64{0.3, 0.5}},
-			{Name: "slow", TimeScale: partition.Duration(max(20*fast, f.duration/2)), SiteSD: site, SD: []float64{0.3, 0.5}},
+			{TimeScale: partition.Duration(fast), SiteSD: site, SD: []float64{0.3, 0.5}},
+			{TimeScale: partition.Duration(max(20*fast, f.duration/2)), SiteSD: site, SD: []float64{0.3, 0.5}},
+		}
+	}
+	for _, p := range f.parameters(m) {
+		if p.isVariance() {
+			*p.sd(m) *= max(flat.NoiseSD, 0.02)
 		}
 	}
 	return m

@@ -39,6 +39,8 @@ type covariates struct {
 	terms  []model.Term
 	units  []float64
 	design [][]float64
+	// crowded names the covariates that have levels without a term.
+	crowded []string
 }
 
 func newValues(r *problem.Readings, t model.Transform, c covariates) *values {
@@ -134,6 +136,9 @@ func newCovariates(r *problem.Readings) (covariates, error) {
 		}
 		delete(counts, "")
 		levels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+		if len(levels) > maxLevels {
+			c.crowded = append(c.crowded, column.Name)
+		}
 		for _, level := range levels[:min(len(levels), maxLevels)] {
 			c.terms = append(c.terms, model.Term{Column: column.Name, Level: level, Centre: float64(counts[level]) / float64(r.Len())})
 			c.units = append(c.units, 1)

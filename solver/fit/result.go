@@ -1,0 +1,93 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tilekrige/tilekrige/solver/dense"
+	"github.com/tilekrige/tilekrige/solver/model"
+)
+
+// heldOutPatches is the most patches that the spread and the scores come from.
+const heldOutPatches = 1200
+
+// result calibrates an estimate on held-out rows, and returns it in the input's units.
+func (f *fitter) result(e *estimate, q quilt) *Result {
+	name(e.model)
+	held := f.holdOut(e.model, heldOutPatches, f.values)[0]
+	spread := f.spread(held)
+	factor := held.calibrate()
+
+	m, unit := clone(e.model), f.values.unit
+	m.Transform, m.Trend.Mean, m.Spread = f.values.transform, f.values.mean, spread
+	m.NoiseSD *= factor * unit
+	for j := range m.Processes {
+		m.Processes[j].SiteSD *= factor * unit
+		dense.Scale(factor*unit, m.Processes[j].SD)
+	}
+	c := f.uncertainty(e, q)
+	words := wording{m, map[parameter]float64{}}
+	for i, p := range e.parameters {
+		if words.errors[p] = math.Sqrt(c.At(i, i)); p.kind != coefficient {
+			continue
+		}
+		m.Trend.Terms[p.scale].Coefficient *= unit / f.values.units[p.scale]
+		row := slices.Clone(c.Row(i)[len(e.parameters)-len(m.Trend.Terms):])
+		for k := range row {
+			row[k] *= unit * unit / (f.values.units[p.scale] * f.values.units[k])
+		}
+		m.Trend.Covariance = append(m.Trend.Covariance, row)
+	}
+
+	s := Summary{Rows: f.rows.Len(), Description: words.lines(), Converged: e.converged, Correlated: f.correlated(e.model), HeldOut: f.scores(held, f.values)}
+	s.Notes = f.notes(e, s.Correlated)
+	s.InSpace, s.InTime = f.variograms(e.model, q.patches[:min(len(q.patches), 200)])
+	return &Result{m, s}
+}
+
+// uncertainty returns the parameters' covariance, widened because the patches count the same evidence several times.
+// What hardly changes at a site is counted as often as the site is, and the rest as often as a row is.
+func (f *fitter) uncertainty(e *estimate, q quilt) dense.Matrix {
+	c := e.covariance(nil)
+	for i, p := range e.parameters {
+		overlap := q.overlap
+		switch p.kind {
+		case noiseVariance:
+			overlap = q.rowOverlap
+		case siteVariance, scaleVariance, timeScale:
+			if float64(e.model.Processes[p.process].TimeScale) < f.duration/10 {
+				overlap = q.rowOverlap
+			}
+		case coefficient:
+			if !f.static(f.values.design[p.scale]) {
+				overlap = q.rowOverlap
+			}
+		}
+		dense.Scale(math.Sqrt(overlap), c.Row(i))
+		for k := range c.Rows {
+			c.Row(k)[i] *= math.Sqrt(overlap)
+		}
+	}
+	return c
+}
+
+// static reports whether each site has one value in column.
+func (s *survey) static(column []float64) bool {
+	for row, k := range s.site {
+		if column[row] != column[s.sites[k].rows[0]] {
+			return false
+		}
+	}
+	return true
+}
+
+// correlated reports whether neighbouring sites share a part of m's variance that is worth the name.
+func (s *survey) correlated(m *model.Model) bool {
+	shared := 0.0
+	for _, p := range m.Processes {
+		for k, sd := range p.SD {
+			shared += sd * sd * math.Exp(-2*s.spacing/float64(m.Scales[k].Range))
+		}
+	}
+	return shared > 0.005*(m.Variance()+m.NoiseVariance())
+}
