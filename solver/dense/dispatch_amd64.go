@@ -123,6 +123,17 @@ func to32Kernel(dst []float32, x []float64) {
 	}
 }
 
+func from32Kernel(dst []float64, x []float32) {
+	switch active.isa {
+	case isaAVX512:
+		from32AVX512(dst, x)
+	case isaAVX2:
+		from32AVX2(dst, x)
+	default:
+		from32Go(dst, x)
+	}
+}
+
 func sqrtTo32Kernel(dst []float32, x []float64) {
 	switch active.isa {
 	case isaAVX512:

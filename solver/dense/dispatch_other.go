@@ -26,4 +26,6 @@ func expKernel(dst, x []float64) { expGo(dst, x) }
 
 func to32Kernel(dst []float32, x []float64) { to32Go(dst, x) }
 
+func from32Kernel(dst []float64, x []float32) { from32Go(dst, x) }
+
 func sqrtTo32Kernel(dst []float32, x []float64) { sqrtTo32Go(dst, x) }

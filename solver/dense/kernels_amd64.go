@@ -63,6 +63,12 @@ func to32AVX512(dst []float32, x []float64)
 func to32AVX2(dst []float32, x []float64)
 
 //go:noescape
+func from32AVX512(dst []float64, x []float32)
+
+//go:noescape
+func from32AVX2(dst []float64, x []float32)
+
+//go:noescape
 func sqrtTo32AVX512(dst []float32, x []float64)
 
 //go:noescape

@@ -11441,6 +11441,30 @@ done:
 	VZEROUPPER
 	RET
 
+// func from32AVX512(dst []float64, x []float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·from32AVX512(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	TESTQ   DX, DX
+	JEQ     done
+	PCALIGN $0x20
+
+next:
+	PREFETCHT0 4096(CX)
+	PREFETCHT0 -4096(CX)
+	VCVTPS2PD  (CX), Z0
+	VMOVUPD    Z0, (AX)
+	ADDQ       $0x20, CX
+	ADDQ       $0x40, AX
+	SUBQ       $0x08, DX
+	JGT        next
+
+done:
+	VZEROUPPER
+	RET
+
 // func stripAVX2(s *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·stripAVX2(SB), NOSPLIT, $0-8
@@ -15334,6 +15358,30 @@ next:
 	VMOVUPS    X0, (AX)
 	ADDQ       $0x20, CX
 	ADDQ       $0x10, AX
+	SUBQ       $0x04, DX
+	JGT        next
+
+done:
+	VZEROUPPER
+	RET
+
+// func from32AVX2(dst []float64, x []float32)
+// Requires: AVX, MMX+
+TEXT ·from32AVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	TESTQ   DX, DX
+	JEQ     done
+	PCALIGN $0x20
+
+next:
+	PREFETCHT0 4096(CX)
+	PREFETCHT0 -4096(CX)
+	VCVTPS2PD  (CX), Y0
+	VMOVUPD    Y0, (AX)
+	ADDQ       $0x10, CX
+	ADDQ       $0x20, AX
 	SUBQ       $0x04, DX
 	JGT        next
 

@@ -171,6 +171,12 @@ func to32Go(dst []float32, x []float64) {
 	}
 }
 
+func from32Go(dst []float64, x []float32) {
+	for i, v := range x {
+		dst[i] = float64(v)
+	}
+}
+
 func sqrtTo32Go(dst []float32, x []float64) {
 	for i, v := range x {
 		dst[i] = float32(math.Sqrt(max(v, 0)))

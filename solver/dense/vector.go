@@ -41,6 +41,14 @@ func To32(dst []float32, x []float64) {
 	to32Go(dst[n:], x[n:])
 }
 
+// From32 widens x to float64.
+func From32(dst []float64, x []float32) {
+	need(len(dst) == len(x))
+	n := len(x) & -active.lanes
+	from32Kernel(dst[:n], x[:n])
+	from32Go(dst[n:], x[n:])
+}
+
 // SqrtTo32 sets dst[i] = sqrt(max(x[i], 0)), rounded to float32. It keeps NaN.
 func SqrtTo32(dst []float32, x []float64) {
 	need(len(dst) == len(x))

@@ -76,3 +76,20 @@ func TestNarrowing(t *testing.T) {
 		}
 	})
 }
+
+func TestFrom32(t *testing.T) {
+	forEachSet(t, func(t *testing.T, _ *rand.Rand) {
+		for n := range 20 {
+			x, got := make([]float32, n), make([]float64, n+1)
+			for i := range x {
+				x[i] = 1 / float32(i-7)
+			}
+			From32(got[:n], x)
+			for i, v := range x {
+				if got[i] != float64(v) || got[n] != 0 {
+					t.Fatalf("length %d, element %d: got %v, want %v", n, i, got[i], v)
+				}
+			}
+		}
+	})
+}

@@ -58,7 +58,7 @@ func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 
 	seconds := entries*45e-9 + places*200e-9 + size.Steps*(factor+nonzeros*2e-9) + (size.Readings+size.Targets)*weights*10e-9
 	bytes := entries*45 + places*(150+weights*(30+2*weights)) + size.Readings*(16+24*weights) + size.Targets*32
-	bytes += (size.Steps+1)*(nonzeros*8+nodes*(4+32*float64(size.Columns))) + across*across*80
+	bytes += nonzeros*8 + nodes*(4*size.Steps+8*float64(size.Columns)) + across*across*80
 	if size.Steps <= 1 || slowest == 0 {
 		if !size.NoSD {
 			seconds += size.TargetSteps * 1.5 * factor
@@ -66,13 +66,14 @@ func Cost(size problem.Size, lag partition.Duration) problem.Cost {
 		return problem.Cost{Seconds: seconds, Bytes: bytes}
 	}
 	sweeps := min(3+1.5*slowest*slowest/math.Sqrt(1.01-slowest), 2+2*math.Sqrt(size.Steps))
-	seconds += sweeps * size.Steps * (nonzeros*1.4e-9 + nodes*30e-9) * math.Sqrt(float64(size.Columns))
+	bytes += nonzeros*8 + size.Steps*(nonzeros*4+nodes*32*float64(size.Columns))
+	seconds += sweeps * size.Steps * (nonzeros*1.2e-9 + nodes*30e-9) * math.Sqrt(float64(size.Columns))
 	if !size.NoSD {
 		// Away from readings, the other steps account for this share of the fastest process's variance.
 		drawn := 2 * fastest * fastest / (1 + fastest*fastest)
 		batches := min(maxDraws, max(smallBatch, 0.3*drawn*drawn/(2*sdTarget*sdTarget))) / largeBatch
 		seconds += size.TargetSteps*(2+batches)*factor + batches*0.7*sweeps*size.Steps*(nonzeros*2.5e-9+nodes*100e-9)
-		bytes += (size.Steps*4+4)*nodes*largeBatch*8 + nonzeros*16
+		bytes += (size.Steps*4 + 4) * nodes * largeBatch * 8
 	}
 	return problem.Cost{Seconds: seconds, Bytes: bytes}
 }

@@ -21,6 +21,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/model"
@@ -32,7 +33,7 @@ var ErrNotConverged = errors.New("the sweeps did not converge")
 
 // Stats says what a solve took and reached.
 type Stats struct {
-	// Sweeps is how many the mean took.
+	// Sweeps is how many the mean took. It is zero when no step depends on another.
 	Sweeps int `json:"sweeps,omitempty"`
 	// Draws is how many the standard deviations were averaged over. It is zero when they are exact.
 	Draws int `json:"draws,omitempty"`
@@ -59,29 +60,20 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) (Stats, e
 		return Stats{}, nil
 	}
 	s := newSystem(p)
-	if s.nodes == 0 {
-		s.deliver(dense.New(0, p.Values.Cols), nil, make([]float64, p.Targets.Len()), sink)
-		return Stats{}, nil
+	if !slices.ContainsFunc(s.phi, func(phi []float64) bool { return slices.Max(phi) > 1e-9 }) {
+		return Stats{}, solveApart(ctx, s, sink)
 	}
 	sweeps, err := newSweeper(ctx, s)
 	if err != nil {
 		return Stats{}, err
 	}
 	var stats Stats
-	scales := columnScales(p.Values)
 	work := new(work)
 	sweeps.size(work, p.Values.Cols)
-	for t, seen := range s.seen {
-		work.readings.Resize(seen.byReading.Rows, p.Values.Cols)
-		for i, inverseSD := range seen.inverseSD {
-			for c, v := range p.Values.Row(seen.first + i) {
-				work.readings.Set(i, c, v*inverseSD/scales[c])
-			}
-		}
-		seen.byNode.MulDense(1, work.readings, 0, s.at(work.residual, t))
+	for t := range p.Steps {
+		s.information(t, s.at(work.residual, t))
 	}
-	mean := work.solution
-	if stats.Sweeps, err = sweeps.solve(ctx, work, meanEnergy(p.Tolerance, len(p.Readings))/(scales[0]*scales[0])); err != nil {
+	if stats.Sweeps, err = sweeps.solve(ctx, work, meanEnergy(p.Tolerance, len(p.Readings))/(s.scales[0]*s.scales[0])); err != nil {
 		return stats, err
 	}
 	var variance []float64
@@ -90,8 +82,48 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) (Stats, e
 			return stats, err
 		}
 	}
-	s.deliver(mean, scales, variance, sink)
+	for t := range p.Steps {
+		s.deliver(t, s.at(work.solution, t), variance, sink)
+	}
 	return stats, nil
+}
+
+// solveApart solves steps that do not depend on each other, each directly and exactly.
+func solveApart(ctx context.Context, s *system, sink problem.Sink) error {
+	a := newAssembler(s)
+	mean, variance := dense.New(s.nodes, s.Values.Cols), make([]float64, s.Targets.Len())
+	for t, targets := range s.targets {
+		if len(targets.places) == 0 {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		block, err := a.factorBlock(t)
+		if err != nil {
+			return err
+		}
+		s.information(t, mean)
+		block.Solve(mean)
+		if !s.NoSD {
+			a.exactPart(t, block, variance)
+		}
+		s.deliver(t, mean, variance, sink)
+	}
+	return nil
+}
+
+// information sets dst to step t's part of the right-hand side, A_t' values / noise, with each column divided by its scale.
+func (s *system) information(t int, dst dense.Matrix) {
+	seen := &s.seen[t]
+	weighted := dense.New(seen.byReading.Rows, dst.Cols)
+	for i, inverseSD := range seen.inverseSD {
+		row := weighted.Row(i)
+		for c, v := range s.Values.Row(seen.first + i) {
+			row[c] = v * inverseSD / s.scales[c]
+		}
+	}
+	seen.byNode.MulDense(1, weighted, 0, dst)
 }
 
 // meanEnergy returns the e'He below which an error e moves no mean by more than the tolerance. Its root bounds every
@@ -119,32 +151,28 @@ func columnScales(values dense.Matrix) []float64 {
 	return scales
 }
 
-// deliver reads the targets off the mean, whose columns were divided by scales, and adds what the state leaves out of
-// their variances.
-func (s *system) deliver(mean dense.Matrix, scales, variance []float64, sink problem.Sink) {
-	columns := make([][]float64, mean.Cols)
-	row := make([]float64, mean.Cols)
+// deliver reads step t's targets off its mean, and adds to their variances what the state leaves out.
+func (s *system) deliver(t int, mean dense.Matrix, variance []float64, sink problem.Sink) {
+	targets := s.targets[t]
+	if len(targets.places) == 0 {
+		return
+	}
+	means, row := make([][]float64, mean.Cols), make([]float64, mean.Cols)
+	for c := range means {
+		means[c] = make([]float64, len(targets.places))
+	}
 	var variances []float64
-	for t, targets := range s.targets {
-		state := s.at(mean, t)
-		for c := range columns {
-			columns[c] = columns[c][:0]
+	if !s.NoSD {
+		variances = make([]float64, len(targets.places))
+	}
+	for k, place := range targets.places {
+		s.evaluate(s.targetRow[place], mean, row)
+		for c, v := range row {
+			means[c][k] = v * s.scales[c]
 		}
-		variances = variances[:0]
-		for k, place := range targets.places {
-			s.evaluate(s.targetRow[place], state, row)
-			for c, v := range row {
-				if scales != nil {
-					v *= scales[c]
-				}
-				columns[c] = append(columns[c], v)
-			}
-			if !s.NoSD {
-				variances = append(variances, variance[targets.offset+int(targets.index[k])]+s.unheld[place])
-			}
-		}
-		if len(targets.places) > 0 {
-			sink(targets.offset, targets.index, columns, variances)
+		if variances != nil {
+			variances[k] = variance[targets.offset+int(targets.index[k])] + s.unheld[place]
 		}
 	}
+	sink(targets.offset, targets.index, means, variances)
 }

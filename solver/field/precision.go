@@ -1,6 +1,8 @@
 package field
 
 import (
+	"fmt"
+
 	"github.com/tilekrige/tilekrige/solver/sparse"
 	"github.com/tilekrige/tilekrige/solver/spde"
 )
@@ -12,7 +14,8 @@ type assembler struct {
 	pattern  sparse.Matrix
 	analysis *sparse.Analysis
 	values   []float64
-	priorAt  []int32 // where in values each entry of the prior goes
+	factor   *sparse.Factor // the last step factored
+	priorAt  []int32        // where in values each entry of the prior goes
 	// pairAt lists, from pairStart[row], where each entry of the lower triangle of that design row's a a' goes.
 	pairAt, pairStart []int32
 }
@@ -110,12 +113,30 @@ func (a *assembler) quadratic(row int32) float64 {
 	return sum
 }
 
-// factorStep factors P_t + share R_(t+1) + D_t, where share is a function of the link to the next step.
-func (a *assembler) factorStep(t int, share func(phi float64) float64, reuse *sparse.Factor) (*sparse.Factor, error) {
+// factorStep factors P_t + share R_(t+1) + D_t, where share is a function of the link to the next step. The
+// result lasts until the next call.
+func (a *assembler) factorStep(t int, share func(phi float64) float64) (_ *sparse.Factor, err error) {
 	a.setPrior(func(j int) float64 {
 		next := a.phi[t+1][j]
 		return 1/a.fresh[t][j] + share(next)*next*next/a.fresh[t+1][j]
 	})
 	a.addData(t)
-	return a.analysis.Factor(a.values, reuse)
+	if a.factor, err = a.analysis.Factor(a.values, a.factor); err != nil {
+		return nil, fmt.Errorf("factoring step %d: %w", t, err)
+	}
+	return a.factor, nil
+}
+
+// factorBlock factors H_tt.
+func (a *assembler) factorBlock(t int) (*sparse.Factor, error) {
+	return a.factorStep(t, func(float64) float64 { return 1 })
+}
+
+// exactPart stores the variances of step t's targets given the other steps, from the factor of H_tt.
+func (a *assembler) exactPart(t int, block *sparse.Factor, variance []float64) {
+	targets := a.targets[t]
+	block.SelectedInverse(a.values)
+	for k, place := range targets.places {
+		variance[targets.offset+int(targets.index[k])] = max(0, a.quadratic(a.targetRow[place]))
+	}
 }

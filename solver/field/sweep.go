@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/sparse"
@@ -18,10 +19,10 @@ const slowLink = 0.93
 // sweeper solves H x = b.
 type sweeper struct {
 	*assembler
-	pivots []*sparse.Factor
+	// pivots only precondition, so single precision will do, and halves the memory that a sweep reads.
+	pivots []*sparse.Rounded
 	// steady is the factor of Z'HZ, where Z repeats one state at every step. It is nil without a slow process.
 	steady *sparse.Factor
-	linked bool // whether any step depends on another
 }
 
 func newSweeper(ctx context.Context, s *system) (*sweeper, error) {
@@ -31,14 +32,11 @@ func newSweeper(ctx context.Context, s *system) (*sweeper, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		pivot, err := w.factorStep(t, func(phi float64) float64 { return 1 - phi }, nil)
+		pivot, err := w.factorStep(t, func(phi float64) float64 { return 1 - phi })
 		if err != nil {
-			return nil, fmt.Errorf("factoring step %d: %w", t, err)
+			return nil, err
 		}
-		w.pivots = append(w.pivots, pivot)
-		for _, phi := range s.phi[t] {
-			w.linked, slow = w.linked || phi > 1e-9, slow || phi > slowLink
-		}
+		w.pivots, slow = append(w.pivots, pivot.Round()), slow || slices.Max(s.phi[t]) > slowLink
 	}
 	if !slow {
 		return w, nil
@@ -72,16 +70,11 @@ type work struct {
 	readings                               dense.Matrix
 }
 
-// size gives k's vectors so many columns. Steps that are not linked are solved in place.
+// size gives k's vectors so many columns.
 func (w *sweeper) size(k *work, columns int) {
 	k.one.Resize(w.nodes, columns)
 	k.other.Resize(w.nodes, columns)
-	k.residual.Resize(len(w.Steps)*w.nodes, columns)
-	if !w.linked {
-		k.solution = k.residual
-		return
-	}
-	for _, v := range []*dense.Matrix{&k.solution, &k.direction, &k.scratch} {
+	for _, v := range []*dense.Matrix{&k.solution, &k.residual, &k.direction, &k.scratch} {
 		v.Resize(len(w.Steps)*w.nodes, columns)
 	}
 }
@@ -166,12 +159,6 @@ func (w *sweeper) multiply(x, y dense.Matrix, k *work) {
 // solve sets k.solution to H^-1 k.residual by conjugate gradients, until the error e has an e'He below enough. It
 // returns the number of sweeps.
 func (w *sweeper) solve(ctx context.Context, k *work, enough float64) (int, error) {
-	if !w.linked {
-		for t, pivot := range w.pivots {
-			pivot.Solve(w.at(k.residual, t))
-		}
-		return 1, nil
-	}
 	x, r, p, q := k.solution, k.residual, k.direction, k.scratch
 	clear(x.Data)
 	if w.steady != nil {

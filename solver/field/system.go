@@ -30,6 +30,7 @@ type system struct {
 	targetRow []int32
 	unheld    []float64 // for each target place, the variance that is not in the state
 
+	scales  []float64 // of the columns of the values
 	seen    []stepReadings
 	targets []stepTargets
 
@@ -59,7 +60,7 @@ type stepTargets struct {
 }
 
 func newSystem(p *problem.Problem) *system {
-	s := &system{Problem: p}
+	s := &system{Problem: p, scales: columnScales(p.Values)}
 	s.indexTargets()
 	s.linkSteps()
 

@@ -25,19 +25,12 @@ const (
 	drawEnergy = 1e-3
 )
 
-// variances returns the variance of the part of each target that the state holds. It uses up the pivots.
+// variances returns the variance of the part of each target that the state holds.
 func (w *sweeper) variances(ctx context.Context, stats *Stats) ([]float64, error) {
 	exact := make([]float64, w.Targets.Len())
-	if !w.linked {
-		for t, pivot := range w.pivots {
-			w.exactPart(t, pivot, exact)
-		}
-		return exact, nil
-	}
 	draws := w.newDrawer()
 	k := new(work)
 	squares := make([]float64, len(exact))
-	var block *sparse.Factor
 	for stats.Draws == 0 || (stats.SDError > sdTarget && stats.Draws < maxDraws) ||
 		(stats.SDError > sdTarget/2 && stats.Draws*k.solution.Rows < cheapWork) {
 		batch := smallBatch
@@ -53,9 +46,9 @@ func (w *sweeper) variances(ctx context.Context, stats *Stats) ([]float64, error
 			if len(targets.places) == 0 {
 				continue
 			}
-			var err error
-			if block, err = w.factorStep(t, func(float64) float64 { return 1 }, block); err != nil {
-				return nil, fmt.Errorf("factoring step %d: %w", t, err)
+			block, err := w.factorBlock(t)
+			if err != nil {
+				return nil, err
 			}
 			w.addDrawnPart(t, block, k, squares)
 			if stats.Draws == 0 {
@@ -67,18 +60,6 @@ func (w *sweeper) variances(ctx context.Context, stats *Stats) ([]float64, error
 	}
 	dense.Axpy(1/float64(stats.Draws), squares, exact)
 	return exact, nil
-}
-
-// exactPart stores the variances of step t's targets given the other steps. It uses up block, the factor of H_tt.
-func (w *sweeper) exactPart(t int, block *sparse.Factor, variance []float64) {
-	targets := w.targets[t]
-	if len(targets.places) == 0 {
-		return
-	}
-	block.SelectedInverse(w.values)
-	for k, place := range targets.places {
-		variance[targets.offset+int(targets.index[k])] = max(0, w.quadratic(w.targetRow[place]))
-	}
 }
 
 // addDrawnPart adds up the squares of each target's mean given the other steps, over the draws in k.solution.

@@ -163,6 +163,22 @@ func TestSolveIsBackwardStable(t *testing.T) {
 	})
 }
 
+func TestRoundedSolvesLikeItsRoundedValues(t *testing.T) {
+	s := stack{side: 40, fine: 1, spacing: 6, sites: true}.system()
+	eachKernelSet(t, func(t *testing.T) {
+		f := mustFactor(t, s.analyse(), s.a, nil)
+		rounded := f.Round()
+		for i, v := range f.values {
+			f.values[i] = float64(float32(v))
+		}
+		want, got := slices.Clone(s.x), slices.Clone(s.x)
+		f.Solve(dense.Over(len(want), 1, want))
+		if rounded.Solve(dense.Over(len(got), 1, got)); !slices.Equal(got, want) {
+			t.Error("the solutions differ")
+		}
+	})
+}
+
 func TestReuseAndSharingChangeNoBits(t *testing.T) {
 	s, other := stack{side: 30, fine: 1, spacing: 6, sites: true}.system(), lattice{nx: 45, ny: 45, squared: true}.system()
 	an := s.analyse()

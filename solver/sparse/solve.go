@@ -7,25 +7,27 @@ const rowsAhead = 32
 
 // Solve overwrites b, which has one right-hand side in each column, with A^-1 b.
 // A multiple of 8 columns, or 1, 2 or 4, costs the least for each.
-func (f *Factor) Solve(b dense.Matrix) {
-	require(b.Rows == f.an.size, "Solve needs one row of b for each row of the matrix")
+func (f *Factor) Solve(b dense.Matrix) { f.an.solve(&window{values: f.values}, b) }
+
+func (an *Analysis) solve(w *window, b dense.Matrix) {
+	require(b.Rows == an.size, "Solve needs one row of b for each row of the matrix")
 	requireStorage(b)
 	if b.Cols == 0 {
 		return
 	}
 	blocks := kernels().cover(make([]*block, 0, usualBlocks), b.Cols)
-	fronts, order := f.an.fronts, f.an.order
+	fronts, order := an.fronts, an.order
 	for s := range fronts {
 		fr := &fronts[s]
 		for col := 0; col < int(fr.width); col += stripWidth {
-			st := f.strip(fr, col)
+			st := an.strip(w, fr, col, dense.N)
 			st.apply(dense.N, &b, blocks, order[min(int(fr.first)+col+rowsAhead, len(order)-st.width):])
 		}
 	}
 	for s := len(fronts) - 1; s >= 0; s-- {
 		fr := &fronts[s]
 		for col := lastStrip(int(fr.width)); col >= 0; col -= stripWidth {
-			st := f.strip(fr, col)
+			st := an.strip(w, fr, col, dense.T)
 			st.apply(dense.T, &b, blocks, order[max(int(fr.first)+col-rowsAhead, 0):])
 		}
 	}

@@ -15,10 +15,19 @@ type strip struct {
 	values []float64
 }
 
-// strip returns the strip that starts at a front's column first.
-func (f *Factor) strip(fr *front, first int) strip {
+// strip returns the strip that starts at a front's column first. Op says which way the caller is going.
+func (an *Analysis) strip(held *window, fr *front, first int, op dense.Op) strip {
 	w, h := min(stripWidth, int(fr.width)-first), int(fr.height)
-	return strip{w, f.an.rows(fr)[first:], f.values[fr.factorStart+trapezoid(first, h):][:trapezoid(w, h-first)]}
+	start := fr.factorStart + trapezoid(first, h)
+	end := start + trapezoid(w, h-first)
+	if start < held.from || end > held.from+len(held.values) {
+		held.move(start, end, op)
+	}
+	return strip{w, an.rows(fr)[first:], held.values[start-held.from : end-held.from]}
+}
+
+func (f *Factor) strip(fr *front, first int) strip {
+	return f.an.strip(&window{values: f.values}, fr, first, dense.N)
 }
 
 // lastStrip returns the first column of the last strip of w columns.

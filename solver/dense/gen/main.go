@@ -31,6 +31,7 @@ func main() {
 		t.exp()
 		t.narrow("to32", false)
 		t.narrow("sqrtTo32", true)
+		t.widen()
 	}
 	file, err := ctx.Result()
 	if err != nil {

@@ -164,6 +164,26 @@ func (t *target) narrow(name string, root bool) {
 	t.end()
 }
 
+// widen emits a conversion from float32 of whole vectors. It prefetches a page to either side, for callers that widen
+// a long array piece by piece, upwards or downwards, with work in between.
+func (t *target) widen() {
+	t.begin("from32", "func(dst []float64, x []float32)")
+	dst, x, n := t.base("dst"), t.base("x"), t.length("x")
+	t.TESTQ(n, n)
+	t.JEQ(label("done"))
+	t.loop("next")
+	t.PREFETCHT0(at(x, 4096))
+	t.PREFETCHT0(at(x, -4096))
+	t.VCVTPS2PD(at(x, 0), t.vec(0))
+	t.VMOVUPD(t.vec(0), at(dst, 0))
+	t.ADDQ(imm(t.bytes(1)/2), x)
+	t.ADDQ(imm(t.bytes(1)), dst)
+	t.SUBQ(imm(t.lanes), n)
+	t.JGT(label("next"))
+	t.Label("done")
+	t.end()
+}
+
 const (
 	expLow, expHigh = -746, 710 // exp is 0 below the one and +Inf above the other
 	// Adding rounder rounds to an integer, and leaves that integer plus the
