@@ -30,7 +30,9 @@ func (r reader) view(name, flags string) frame {
 	return r.frame(name + "/predictions/*.parquet")
 }
 
-func (r reader) text(expression string) string { return testbed.Evaluate[string](r.Browser, expression) }
+func (r reader) text(expression string) string {
+	return testbed.Evaluate[string](r.Browser, expression)
+}
 
 // wantPage checks the titles of the figures, and that the page has asked for nothing and complained of nothing.
 func (r reader) wantPage(figures string, texts ...string) {
@@ -123,7 +125,7 @@ func TestReportInABrowser(t *testing.T) {
 	const name = "</script><script>window.ran=1</script><img/src=absent.png><!--"
 	d.table("<b>.csv", "time,x,y,"+name+",<i>", network(), func(r reading) string { return decimal(math.Cos(r.x)) })
 	r.view("names", "--in <b>.csv --at <b>.csv --covariates <i> --value "+name)
-	r.wantPage("Mean,Standard deviation,A,B,C,D,Tiles", "“"+name+"” from <b>.csv", "<i>", "The model was fitted")
+	r.wantPage("Mean,Standard deviation,A,B,C,D,Variogram in space,Variogram in time,Calibration,Tiles", "held-out RMSE", "“"+name+"” from <b>.csv", "<i>", "The model was fitted")
 	if got := r.text(`[window.ran, document.scripts.length, document.querySelectorAll("img, b, i").length].join()`); got != ",2,0" {
 		t.Errorf("a name became markup: %s", got)
 	}

@@ -49,13 +49,22 @@ const (
 type image struct {
 	*Run
 	grid                 partition.Grid
+	roll                 int // the column of the map that is the image's first
 	width                int // of a value, in bytes
 	lineBytes, stripRows int
 }
 
 func (r *Run) image(width int) *image {
-	g := *r.Output.Grid
-	return &image{r, g, width, width * g.NX, min(g.NY, max(1, stripBytes/(width*g.NX)))}
+	g, roll := *r.Output.Grid, 0
+	// A GIS draws longitudes past 180 beside the world, so they are turned back where that leaves the grid whole.
+	if r.Output.Coordinates == partition.Sphere {
+		g.X0 -= 360 * math.Round(g.Box().Centre().X/360)
+		if math.Abs(float64(g.NX)*g.DX-360) < g.DX/1000 {
+			shift := math.Ceil((-180-g.X0)/g.DX - 1e-6)
+			g.X0, roll = g.X0+shift*g.DX, (int(shift)+g.NX)%g.NX
+		}
+	}
+	return &image{r, g, roll, width, width * g.NX, min(g.NY, max(1, stripBytes/(width*g.NX)))}
 }
 
 // WriteGeoTIFF writes the one chosen estimate, north up, with a band for each time.
@@ -80,7 +89,8 @@ func (r *Run) writeGeoTIFF(ctx context.Context, w io.Writer, limit int64) error 
 			}
 		}
 		row := m.grid.NY - 1 - j
-		if copy(strip[row%m.stripRows*m.lineBytes:], lines[0].bytes); row%m.stripRows > 0 {
+		to, from, cut := strip[row%m.stripRows*m.lineBytes:], lines[0].bytes, m.roll*m.width
+		if copy(to[copy(to, from[cut:]):], from[:cut]); row%m.stripRows > 0 {
 			return nil
 		}
 		_, err := w.Write(strip[:m.rowsOf(row/m.stripRows)*m.lineBytes])
@@ -126,14 +136,10 @@ func (m *image) directory(big bool) *directory {
 	if bands > 1 {
 		d.fields = append(d.fields, repeated(tagExtraSamples, typeShort, bands-1, unspecified))
 	}
-	west := g.X0 - g.DX/2
-	if m.Output.Coordinates == partition.Sphere && west >= 180 {
-		west -= 360 // or a GIS would draw it beside the world
-	}
 	d.fields = append(d.fields,
 		repeated(tagSampleFormat, typeShort, bands, floatingPoint),
 		doubles(tagPixelScale, g.DX, g.DY, 0),
-		doubles(tagTiepoint, 0, 0, 0, west, g.Box().MaxY+g.DY/2, 0),
+		doubles(tagTiepoint, 0, 0, 0, g.X0-g.DX/2, g.Box().MaxY+g.DY/2, 0),
 		shorts(tagGeoKeys, m.geoKeys()...),
 		ascii(tagGDALMetadata, m.bandNames()),
 		ascii(tagGDALNoData, "nan"),

@@ -20,12 +20,14 @@ const (
 	maxItems = 24
 )
 
-func short(name string) string {
-	if cut := fmt.Sprintf("%.*s", maxName, name); cut != name {
-		return cut + "…"
+func cut(text string, characters int) string {
+	if head := fmt.Sprintf("%.*s", characters, text); head != text {
+		return head + "…"
 	}
-	return name
+	return text
 }
+
+func short(name string) string { return cut(name, maxName) }
 
 func quoted(name string) string { return "“" + short(name) + "”" }
 

@@ -28,13 +28,13 @@ func (r *Run) describeModel() (p passage) {
 	}
 	var varying []string
 	if len(m.Spread.Times) > 0 {
-		varying = append(varying, "from time to time")
+		varying = append(varying, "time")
 	}
 	if m.Spread.Map != nil {
-		varying = append(varying, "from place to place")
+		varying = append(varying, "place")
 	}
 	if varying != nil {
-		p.say("Standard deviations are scaled %s, to follow the size of the errors there.", english.WordSeries(varying, "and"))
+		p.say("Standard deviations are scaled by a factor that varies with %s, as the size of the errors does.", english.WordSeries(varying, "and"))
 	}
 	if p.Tables = []table{scaleTable(m)}; len(m.Trend.Terms) > 0 {
 		p.Tables = append(p.Tables, trendTable(m.Trend))
@@ -53,7 +53,11 @@ func (r *Run) modelled() string {
 
 func (r *Run) describeProcess(p model.Process) string {
 	m := r.Model
-	text := fmt.Sprintf("The process %s holds %s of the variance", quoted(p.Name), percent(p.Variance()/(m.Variance()+m.NoiseVariance())))
+	text := "The process "
+	if len(m.Processes) > 1 {
+		text += quoted(p.Name) + " "
+	}
+	text += "holds " + percent(p.Variance()/(m.Variance()+m.NoiseVariance())) + " of the variance"
 	switch {
 	case !r.timed():
 	case p.TimeScale == partition.Forever:
@@ -76,12 +80,15 @@ func (r *Run) describeProcess(p model.Process) string {
 
 func scaleTable(m *model.Model) table {
 	t := table{
-		Head: []string{"Scale in space", "Range", "Shape", "Direction"},
-		Note: "The range is the distance at which correlation has fallen to about 0.14. The whole model is in model.json.",
+		Head: []string{"Scale", "Range", "Shape", "Anisotropy"},
+		Note: "The range is the distance at which correlation has fallen to about 0.14. A bearing is that of the longest range, clockwise from north. The whole model is in model.json.",
 	}
 	processes := m.Processes[:min(len(m.Processes), maxItems)]
 	for _, p := range processes {
 		t.Head = append(t.Head, "sd in "+quoted(p.Name))
+	}
+	if len(processes) == 1 {
+		t.Head[len(t.Head)-1] = "sd"
 	}
 	add := func(sd func(model.Process) float64, cells ...string) {
 		present := false
@@ -96,13 +103,13 @@ func scaleTable(m *model.Model) table {
 	}
 	add(func(p model.Process) float64 { return p.SiteSD }, "site", "–", "independent", "–")
 	for k, s := range m.Scales {
-		shape, direction := fmt.Sprintf("Matérn, smoothness %d", s.Order-1), "all alike"
+		shape, direction := fmt.Sprintf("Matérn ν\u00a0=\u00a0%d", s.Order-1), "none"
 		if s.Order == 1 {
 			shape = "rough, cell to cell"
 		}
 		if a := s.Anisotropy; a.Ratio > 1 {
 			bearing := math.Mod(math.Mod(90-a.Angle, 180)+180, 180)
-			direction = fmt.Sprintf("%s times as long on a bearing of %.0f°", number(a.Ratio), bearing)
+			direction = fmt.Sprintf("%s to 1, bearing %.0f°", number(a.Ratio), bearing)
 		}
 		add(func(p model.Process) float64 { return p.SD[k] }, short(s.Name), measure(s.Range), shape, direction)
 	}

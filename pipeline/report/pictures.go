@@ -8,6 +8,7 @@ import (
 	"github.com/tilekrige/tilekrige/pipeline/job"
 	"github.com/tilekrige/tilekrige/pipeline/report/preview"
 	"github.com/tilekrige/tilekrige/solver"
+	"github.com/tilekrige/tilekrige/solver/fit"
 )
 
 // maxTiles is the most tiles that are drawn. Of more, the slowest are.
@@ -22,14 +23,14 @@ type pictures struct {
 	Timed         bool            `json:"timed"`
 	SD            bool            `json:"sd"`
 	// Binned says that a frame shows the targets of a stretch of time.
-	Binned      bool          `json:"binned"`
-	Frames      []frame       `json:"frames"`
-	Places      []place       `json:"places"`
-	Predictions preview.Layer `json:"predictions"`
-	Readings    preview.Layer `json:"readings"`
-	Tiles       []tile        `json:"tiles"`
-	Variograms  []variogram   `json:"variograms"`
-	Calibration []coverage    `json:"calibration"`
+	Binned      bool           `json:"binned"`
+	Frames      []frame        `json:"frames"`
+	Places      []place        `json:"places"`
+	Predictions preview.Layer  `json:"predictions"`
+	Readings    preview.Layer  `json:"readings"`
+	Tiles       []tile         `json:"tiles"`
+	Variograms  []variogram    `json:"variograms"`
+	Calibration []fit.Interval `json:"calibration"`
 }
 
 type frame struct {
@@ -60,16 +61,16 @@ func (r *Run) timed() bool { return r.Readings.From != nil }
 func (r *Run) pictures() *pictures {
 	plan := r.Plan
 	p := &pictures{
-		FormatVersion: job.FormatVersion, Value: short(r.Readings.Columns.Value), Space: plan.Space, View: plan.View,
+		FormatVersion: job.FormatVersion, Value: quoted(r.Readings.Columns.Value), Space: plan.Space, View: plan.View,
 		Timed: r.timed(), SD: r.hasSD(), Binned: plan.Times == 0, Predictions: r.Predicted, Readings: r.Observed,
-		Tiles: r.tiles(), Variograms: r.variograms(), Calibration: r.calibration(),
+		Tiles: r.tiles(), Variograms: r.variograms(), Calibration: r.heldOut().Calibration,
 	}
 	p.Tiles = p.Tiles[:min(len(p.Tiles), maxTiles)]
 	for _, f := range plan.Frames {
 		p.Frames = append(p.Frames, frame{f.Time / 1000, f.From / 1000, f.To / 1000})
 	}
 	for _, at := range plan.Places {
-		p.Places = append(p.Places, place{plan.Space.Near(at.X, plan.View.Centre().X), at.Y, at.Remote})
+		p.Places = append(p.Places, place{at.X, at.Y, at.Remote})
 	}
 	return p
 }

@@ -16,12 +16,16 @@ import (
 	"github.com/tilekrige/tilekrige/solver"
 )
 
+// exactSites is the count of places above which a census only estimates it.
+const exactSites = 1 << 15
+
 // words is the text of the page.
 type words struct {
 	Title, Lede, Prior                 string
 	MapNote, SeriesNote, VariogramNote string
 	Footer                             string
 	Figures                            []figure
+	Warnings, Estimates                []string
 	Model, Check, Work                 passage
 	Rows                               []table
 }
@@ -39,6 +43,9 @@ func (r *Run) words() *words {
 		Figures: []figure{{humanize.Comma(r.Readings.Used), "readings"}, {humanize.Comma(r.Output.Rows), "predictions"}},
 	}
 	w.Figures = append(w.Figures, r.scoreFigures()...)
+	if r.Fit != nil {
+		w.Warnings, w.Estimates = bounded(r.Fit.Notes), bounded(r.Fit.Description)
+	}
 	if r.hasSD() {
 		w.Figures = append(w.Figures, figure{percent(r.uninformed()), "just the prior"})
 	}
@@ -55,7 +62,11 @@ func source(files []job.Input) string {
 
 func (r *Run) lede() string {
 	in, out := r.Readings, r.Output
-	text := "Readings at " + plural(in.Sites, map[partition.Layout]string{
+	about, sites := "", in.Sites
+	if sites > exactSites {
+		about, sites = "about ", (sites+500)/1000*1000
+	}
+	text := "Readings at " + about + plural(sites, map[partition.Layout]string{
 		partition.Stations: "station", partition.Gridded: "grid cell", partition.Tracks: "scattered place",
 	}[in.Layout])
 	if r.timed() {
@@ -91,7 +102,7 @@ func (r *Run) prior() string {
 	case !r.hasSD():
 		return "This run has no standard deviations, so it cannot say how much of it is too far from the readings to be more than the prior."
 	case r.Output.Uninformed == 0:
-		return "No prediction is just the prior: at every one the readings have cut the standard deviation by 5% or more."
+		return "No prediction is just the prior: the readings have cut every standard deviation by 5% or more."
 	}
 	return fmt.Sprintf("%s of the predictions are just the prior: they lie so far from the readings, in space or in time, "+
 		"that these cut the standard deviation by less than 5%%. The mean there says little but the trend.", percent(r.uninformed()))
@@ -112,6 +123,9 @@ func (r *Run) mapNote() string {
 		kept = append(kept, percent(share)+" of the readings")
 	}
 	text := "Point at a map for its values. "
+	if plan.Map == nil {
+		text += "Squares are the targets. "
+	}
 	if plan.Image == nil {
 		text += "Discs are the readings nearest in time, in the colours of the mean. "
 	}
@@ -136,7 +150,7 @@ func (r *Run) seriesNote() string {
 	if r.Plan.Map != nil && r.Readings.Layout == partition.Stations {
 		text += "A line is for the centre of the station's cell, so it lacks what is peculiar to the station itself. "
 	}
-	return text + "The readings shown were used, so they are no test of the intervals."
+	return text + "Any readings shown were used, so they are no test of the intervals."
 }
 
 func (r *Run) rowsIn() table {

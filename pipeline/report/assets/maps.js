@@ -8,6 +8,13 @@ if (data.predictions.grid) {
   view.MaxY = Math.min(view.MaxY, g.Y0 + (g.NY - 0.5) * g.DY);
 }
 
+// A map of the whole globe is centred on Greenwich, wherever its grid begins.
+const global = onSphere && data.view.MaxX - data.view.MinX > 345;
+if (global) Object.assign(view, { MinX: -180, MaxX: 180 });
+const turns = onSphere ? [-720, -360, 0, 360] : [0];
+const near = (x, centre) => onSphere ? x - 360 * Math.round((x - centre) / 360) : x;
+const inView = x => near(x, (view.MinX + view.MaxX) / 2);
+
 // aspect is the view's width over its height. A region is true to scale at its middle latitude.
 const aspect = (() => {
   const width = view.MaxX - view.MinX, latitude = (view.MinY + view.MaxY) / 2 * Math.PI / 180;
@@ -58,8 +65,10 @@ class MapChart extends Chart {
 
   colour(v) { return colourAt(this.colours, this.span, v); }
 
-  // rectangle returns the arguments that draw a box.
-  rectangle(b) { return [this.px(b.MinX), this.py(b.MaxY), this.px(b.MaxX) - this.px(b.MinX), this.py(b.MinY) - this.py(b.MaxY)]; }
+  // rectangles returns the arguments that draw a box, once for each turn of the globe.
+  rectangles(b) {
+    return turns.map(turn => [this.px(b.MinX + turn), this.py(b.MaxY), this.px(b.MaxX) - this.px(b.MinX), this.py(b.MinY) - this.py(b.MaxY)]);
+  }
 
   paintGrid(g, cells) {
     const image = new ImageData(g.NX, g.NY), pixels = image.data;
@@ -74,27 +83,42 @@ class MapChart extends Chart {
     // Cells show as cells, unless they are samples of a finer map of a smooth field.
     this.pen.imageSmoothingEnabled = data.predictions.share < 1 && !data.readings.grid;
     const MinX = g.X0 - g.DX / 2, MinY = g.Y0 - g.DY / 2;
-    this.pen.drawImage(buffer, ...this.rectangle({ MinX, MinY, MaxX: MinX + g.NX * g.DX, MaxY: MinY + g.NY * g.DY }));
+    for (const [x, y, width, height] of this.rectangles({ MinX, MinY, MaxX: MinX + g.NX * g.DX, MaxY: MinY + g.NY * g.DY })) {
+      this.pen.drawImage(buffer, x, y, width + (global ? 1 : 0), height); // the overlap hides the join
+    }
   }
 
-  // paintPoints draws discs that together cover about a share of the map. With no column they only mark places.
-  paintPoints(points, column, share, rim) {
-    const r = Math.max(0.8, Math.min(column ? 4.2 : 1.6, Math.sqrt(share * this.inner * this.height / points.length / Math.PI)));
-    Object.assign(this.pen, { strokeStyle: rim, lineWidth: Math.min(1, r / 3), fillStyle: "#1d2530" });
+  // radius returns the size of marks that together cover about a share of the map.
+  radius(points, share, most) { return Math.max(0.7, Math.min(most, Math.sqrt(share * this.inner * this.height / points.length / Math.PI))); }
+
+  paintDots(points, r, colourOf, square = false) {
     for (const p of points) {
+      const x = this.px(inView(p.x)), y = this.py(p.y);
       this.pen.beginPath();
-      this.pen.arc(this.px(p.x), this.py(p.y), r, 0, 2 * Math.PI);
-      if (column) this.pen.fillStyle = cssColour(this.colour(p[column]));
+      if (square) this.pen.rect(x - r, y - r, 2 * r, 2 * r);
+      else this.pen.arc(x, y, r, 0, 2 * Math.PI);
+      this.pen.fillStyle = colourOf(p);
       this.pen.fill();
-      if (rim && r > 1.5) this.pen.stroke();
     }
+  }
+
+  // All rims go under all discs, so that a crowd of readings keeps its colours.
+  paintReadings(points, rim) {
+    const r = this.radius(points, 0.06, 3.8);
+    this.paintDots(points, r + Math.min(0.9, r / 3), () => rim);
+    this.paintDots(points, r, p => cssColour(this.colour(p.value)));
+  }
+
+  paintTargets(points, column) {
+    const r = this.radius(points, 0.4, 5.5);
+    if (r > 4) this.paintDots(points, r + 0.6, () => "#8793a2", true);
+    this.paintDots(points, r, p => cssColour(this.colour(p[column])), true);
   }
 
   paintTiles(stroke, fill) {
     Object.assign(this.pen, { strokeStyle: stroke, lineWidth: 1 });
     for (const tile of data.tiles) {
-      for (const turn of onSphere ? [-360, 0, 360] : [0]) {
-        const box = this.rectangle({ ...tile.core, MinX: tile.core.MinX + turn, MaxX: tile.core.MaxX + turn });
+      for (const box of this.rectangles(tile.core)) {
         if (fill) {
           this.pen.fillStyle = cssColour(this.colour(fill(tile)));
           this.pen.fillRect(...box);
@@ -107,17 +131,18 @@ class MapChart extends Chart {
   // pin marks the places of the time series.
   pin() {
     (data.places ?? []).forEach((place, k) => {
-      const x = this.px(place.x), y = this.py(place.y), pin = this.add("g", { class: "pin" });
+      const x = this.px(inView(place.x)), y = this.py(place.y), pin = this.add("g", { class: "pin" });
       const cx = x + (x > this.left + this.inner - 24 ? -13 : 13), cy = y + (y < this.top + 24 ? 13 : -13);
-      shape(pin, "path", { d: `M${x} ${y}L${cx} ${cy}`, stroke: "#fff", "stroke-width": 1.5 });
+      shape(pin, "path", { d: `M${x} ${y}L${cx} ${cy}`, stroke: data.predictions.grid ? "#fff" : INK, "stroke-width": 1.5 });
       shape(pin, "circle", { cx, cy, r: 8 });
       shape(pin, "text", { x: cx, y: cy + 4 }, placeLetter(k));
     });
   }
 
-  pointNear(points, at) { return nearest(points, p => Math.hypot(this.px(p.x) - this.px(at.x), this.py(p.y) - this.py(at.y)), 7); }
+  pointNear(points, at) { return nearest(points, p => Math.hypot(this.px(inView(p.x)) - this.px(at.x), this.py(p.y) - this.py(at.y)), 7); }
 }
 
+const INK = "#1d2530";
 const placeLetter = k => String.fromCharCode(65 + k);
 
 // contents returns a layer in one frame: its points, or its cells.
@@ -128,7 +153,7 @@ function contents(layer, frame) {
 // lookUp returns the cell or the point of a frame's contents that is under the pointer, if any.
 function lookUp(chart, { grid: g, value, sd, points }, at) {
   if (points) return chart.pointNear(points, at);
-  const i = Math.round((at.x - g.X0) / g.DX), j = Math.round((at.y - g.Y0) / g.DY), k = j * g.NX + i;
+  const i = Math.round((near(at.x, g.X0 + (g.NX - 1) * g.DX / 2) - g.X0) / g.DX), j = Math.round((at.y - g.Y0) / g.DY), k = j * g.NX + i;
   if (i < 0 || i >= g.NX || !Number.isFinite(value[k])) return undefined;
   return { x: g.X0 + i * g.DX, y: g.Y0 + j * g.DY, value: value[k], sd: sd[k] };
 }
@@ -139,9 +164,10 @@ function drawMaps() {
   const columns = aspect >= 1.9 || (count === 1 && aspect > 1) ? 1 : count === 3 && aspect < 1.25 ? 3 : 2;
   holder.style.setProperty("--columns", columns);
   const panel = (title, detail, colours) => new MapChart(holder, { title, detail, colours, width: (1104 - 28 * (columns - 1)) / columns });
-  const image = readings.grid && panel("Readings", data.value, viridis), mean = panel("Mean", data.value, viridis);
+  const image = readings.grid && panel("Readings", `of ${data.value}`, viridis), mean = panel("Mean", `of ${data.value}`, viridis);
   const sd = data.sd && panel("Standard deviation", "of the field", magma), panels = [image, mean, sd].filter(Boolean);
   mean.pin();
+  if (count % columns) holder.append(byId("map-notes"));
 
   // The colours leave out the most extreme values, so that a few do not wash out the rest.
   const samples = column => frames.map((_, f) => sampleOf(predictions, f, column, Math.max(2000, 40000 / frames.length)));
@@ -156,14 +182,14 @@ function drawMaps() {
     const paintLayer = (chart, layer, column, span) => {
       chart.begin(span);
       if (layer.grid) chart.paintGrid(layer.grid, layer[column]);
-      else chart.paintPoints(layer.points, column, 0.5);
+      else chart.paintTargets(layer.points, column);
       if (byId("show-tiles").checked) chart.paintTiles("rgb(255 255 255 / .85)");
     };
     if (image) paintLayer(image, seen, "value", meanSpan);
     paintLayer(mean, shown, "value", meanSpan);
-    if (marks) mean.paintPoints(marks, "value", 0.07, shown.grid ? "#fff" : "#1d2530");
+    if (marks) mean.paintReadings(marks, shown.grid ? "#fff" : INK);
     if (sd) paintLayer(sd, shown, "sd", sdSpan);
-    if (sd && marks) sd.paintPoints(marks, null, 0.01);
+    if (sd && marks) sd.paintDots(marks, sd.radius(marks, 0.008, 1.6), () => INK);
     const when = data.binned ? `${timeText(frames[f].from)} to ${timeText(frames[f].to)}` : timeText(frames[f].time);
     byId("when").textContent = when;
     slider.setAttribute("aria-valuetext", when);
@@ -201,7 +227,7 @@ function drawTiles() {
   chart.begin([0, Math.max(1e-3, ...data.tiles.map(tile => tile.seconds))]);
   chart.paintTiles("#fff", tile => tile.seconds);
   chart.explain(({ x, y }) => {
-    const holds = c => (onSphere ? [x - 360, x, x + 360] : [x]).some(v => v >= c.MinX && v <= c.MaxX) && y >= c.MinY && y <= c.MaxY;
+    const holds = c => turns.some(turn => x >= c.MinX + turn && x <= c.MaxX + turn) && y >= c.MinY && y <= c.MaxY;
     const tile = data.tiles.find(t => holds(t.core));
     return tile ? [`${tile.solver} solver`, `${numberText(tile.readings, 1)} readings`, `${numberText(tile.targets, 1)} targets`, `${threeDigits(tile.seconds)} s`] : [];
   });

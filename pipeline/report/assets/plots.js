@@ -7,10 +7,11 @@ function samplesOf(series) {
 
 function drawSeries() {
   const Z95 = 1.96, edge = (samples, column, side) => samples.map(s => [s.time, s.value + side * Z95 * s[column]]);
+  const times = spanOf(data.predictions.series.flatMap(series => series.times));
   const places = data.places.map((place, k) => {
-    const predicted = samplesOf(data.predictions.series[k]), times = spanOf(predicted.map(s => s.time));
+    const predicted = samplesOf(data.predictions.series[k]);
     const read = samplesOf(data.readings.series[k]).filter(s => s.time >= times[0] && s.time <= times[1]);
-    return { place, predicted, read, times, letter: placeLetter(k) };
+    return { place, predicted, read, letter: placeLetter(k) };
   });
   const [low, high] = spanOf(places.flatMap(({ predicted, read }) =>
     [...edge(predicted, "sdObs", -1), ...edge(predicted, "sdObs", 1)].map(pair => pair[1]).concat(read.map(s => s.value))));
@@ -18,7 +19,7 @@ function drawSeries() {
   const bands = data.sd ? [["inner", "95% interval of the field"], ["outer", "and of a new reading"]] : [];
   legend(byId("series-legend"), [["line", "Mean"], ...bands, ...places.some(p => p.read.length) ? [["dot", "Readings"]] : []]);
 
-  for (const { place, predicted, read, times, letter } of places.filter(p => p.predicted.length)) {
+  for (const { place, predicted, read, letter } of places.filter(p => p.predicted.length)) {
     const detail = placeText(place) + (place.remote ? ", far from the readings" : "");
     const left = Math.max(44, 12 + 7 * numberText(high, (high - low) / 10).length);
     const chart = new Chart(byId("series"), { title: letter, detail, height: 160, left, x: { span: times, ticks: timeTicks }, y: { span } });
@@ -37,14 +38,14 @@ function drawSeries() {
 function drawVariograms() {
   legend(byId("variogram-legend"), [["dot", "Empirical (larger with more pairs)"], ["line", "Fitted"]]);
   const top = 1.06 * Math.max(...data.variograms.flatMap(v => v.bins.flatMap(bin => [bin.empirical, bin.fitted]))) || 1;
-  for (const { title, detail, unit, bins } of data.variograms) {
+  for (const { title, unit, bins } of data.variograms) {
     // Lags that span orders of magnitude go on a logarithmic axis, so that every scale shows.
     const [first, last] = spanOf(bins.map(bin => bin.lag)), logarithmic = first > 0 && last > 30 * first;
     const at = logarithmic ? Math.log10 : v => v, pairs = Math.max(...bins.map(bin => bin.pairs));
     const powers = span => multiples(1, [span[0] - 1, span[1]]).flatMap(p => (span[1] - span[0] > 4 ? [1] : [1, 3]).map(m => m * 10 ** p))
       .map(v => [at(v), numberText(v, v)]).filter(([v]) => v >= span[0] && v <= span[1]);
     const x = logarithmic ? { span: [at(first) - 0.08, at(last) + 0.08], ticks: powers } : { span: [0, 1.04 * last] };
-    const chart = new Chart(byId("variograms"), { title, detail, height: 210, left: 66, x: { ...x, title: `Lag (${unit})` }, y: { span: [0, top], title: "Semivariance" } });
+    const chart = new Chart(byId("variograms"), { title, height: 210, left: 66, x: { ...x, title: `Lag (${unit})` }, y: { span: [0, top], title: "Semivariance" } });
     chart.path("line", bins.map(bin => [at(bin.lag), bin.fitted]));
     for (const bin of bins) chart.dot(at(bin.lag), bin.empirical, 2 + 2.4 * Math.sqrt(bin.pairs / pairs));
     chart.explain(pointer => {

@@ -52,15 +52,25 @@ type Thinning struct {
 }
 
 // Grid returns the points that are kept.
-func (t Thinning) Grid() partition.Grid {
+func (t *Thinning) Grid() partition.Grid {
 	g, n := t.Of, t.Stride
 	return partition.Grid{X0: g.X0, Y0: g.Y0, DX: g.DX * float64(n), DY: g.DY * float64(n), NX: ceilDiv(g.NX, n), NY: ceilDiv(g.NY, n)}
 }
 
-func (t Thinning) cells() int { return t.Grid().NX * t.Grid().NY }
+func (t *Thinning) cells() int {
+	if t == nil {
+		return 0
+	}
+	return t.Grid().NX * t.Grid().NY
+}
 
-// thin returns the finest thinning of g with at most side points along each axis.
-func thin(g partition.Grid, side int) *Thinning { return &Thinning{g, ceilDiv(max(g.NX, g.NY), side)} }
+// thin returns the finest thinning of g with at most side points along each axis, or nil if g has no points.
+func thin(g partition.Grid, side int) *Thinning {
+	if g.NX <= 0 || g.NY <= 0 {
+		return nil
+	}
+	return &Thinning{g, ceilDiv(max(g.NX, g.NY), side)}
+}
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
@@ -97,6 +107,7 @@ func NewPlan(s Subject) *Plan {
 			p.Frames = evenFrames(s.Targets.MinTime, s.Targets.MaxTime)
 		}
 		p.TargetShare = maxTargets / p.rowsInFrames(s.Targets)
+		p.Image = thin(p.readingsGrid(s), min(maxSide, int(math.Sqrt(float64(leastBytes/valueBytes/len(p.Frames))))))
 	}
 	p.matchReadings(s)
 	p.ReadingShare = maxReadings / p.rowsInFrames(s.Readings)
@@ -113,10 +124,9 @@ func (p *Plan) chooseGrids(s Subject) int {
 	if s.SD {
 		layers++
 	}
-	var own partition.Grid
+	own := p.readingsGrid(s)
 	if s.Layout == partition.Gridded {
-		own, _ = s.Readings.Grid()
-		own, least = crop(p.Space, own, p.View), detailedSide
+		least = detailedSide
 	}
 	frames := 0
 	for side := maxSide; frames < min(p.Times, maxFrames) && side >= least; side -= 32 {
@@ -124,19 +134,19 @@ func (p *Plan) chooseGrids(s Subject) int {
 		if g := thinned.Grid(); p.Map != nil && thinned.Stride > p.Map.Stride && max(g.NX, g.NY) < least*3/4 {
 			break
 		}
-		p.Map = thinned
-		values := layers * p.Map.cells()
-		if own.NX > 0 && own.NY > 0 {
-			p.Image = thin(own, side)
-			values += p.Image.cells()
-		}
-		frames = budget / (valueBytes * values)
+		p.Map, p.Image = thinned, thin(own, side)
+		frames = budget / (valueBytes * (layers*p.Map.cells() + p.Image.cells()))
 	}
 	return min(frames, maxFrames)
 }
 
-// crop returns the points of g that lie in a box. It has no columns or no rows if there are none.
-func crop(space partition.Space, g partition.Grid, box partition.Box) partition.Grid {
+// readingsGrid returns the grid of gridded readings, cut or continued to the view. For others it has no points.
+func (p *Plan) readingsGrid(s Subject) partition.Grid {
+	if s.Layout != partition.Gridded {
+		return partition.Grid{}
+	}
+	g, _ := s.Readings.Grid()
+	space, box := p.Space, p.View
 	axis := func(first, step, low, high float64) (float64, int) {
 		from := math.Ceil((low - first) / step)
 		return first + from*step, int(min(math.MaxInt32, math.Floor((high-first)/step)-from+1))
@@ -170,9 +180,10 @@ func chooseFrames(times []int64, n int) []Frame {
 	for f := range frames {
 		k := f * last / max(1, len(frames)-1)
 		before, after := times[k]-times[max(0, k-1)], times[min(last, k+1)]-times[k]
-		if k == 0 {
+		switch k {
+		case 0:
 			before = after
-		} else if k == last {
+		case last:
 			after = before
 		}
 		frames[f] = Frame{Time: times[k], From: times[k] - before/2, To: times[k] + max(0, after-1)/2, Step: k}
