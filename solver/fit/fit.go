@@ -81,6 +81,7 @@ func Fit(ctx context.Context, c *partition.Census, sample *problem.Readings, o O
 	if err := errors.Join(r.Model.Complete(c), r.Model.Validate()); err != nil {
 		return nil, fmt.Errorf("the fitted model is unusable: %w", err)
 	}
+	refineLattices(r.Model)
 	return r, nil
 }
 

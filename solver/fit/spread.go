@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/model"
 )
 
@@ -20,8 +21,24 @@ const (
 // to match.
 func (f *fitter) spread(held residuals) model.Spread {
 	var s model.Spread
+	// A held-out station is just like a new one. Errors in held-out holes tell less about those in real, larger gaps.
+	trust := 0.65
+	if f.base.Layout == partition.Stations {
+		trust = 1.0
+	}
+	if f.base.Layout != partition.Stations {
+		// The errors in large holes matter most, and say most about others like them.
+		total := 0.0
+		for i, r := range held {
+			held[i].weight = math.Pow(r.sd, 2)
+			total += held[i].weight
+		}
+		for i := range held {
+			held[i].weight *= 0.3 * float64(len(held)) / total
+		}
+	}
 	if times := f.spreadTimes(); times != nil && 1 > 0 {
-		factors := sizeMap(held, len(times), 1, 0, func(r residual) int {
+		factors := sizeMap(held, len(times), 1, 0, trust, func(r residual) int {
 			at, _ := slices.BinarySearch(times, f.rows.Time[r.row])
 			if at > 0 && f.rows.Time[r.row]-times[at-1] < times[at]-f.rows.Time[r.row] {
 				at--
@@ -38,10 +55,10 @@ func (f *fitter) spread(held residuals) model.Spread {
 		counts[f.site[r.row]]++
 	}
 	for i, r := range held {
-		held[i].weight = math.Pow(counts[f.site[r.row]], -0.75)
+		held[i].weight *= math.Pow(counts[f.site[r.row]], -0.75)
 	}
 	lattice, columns, rows := f.spreadLattice()
-	factors := sizeMap(held, columns, rows, 1, func(r residual) int {
+	factors := sizeMap(held, columns, rows, 1, trust, func(r residual) int {
 		p := f.sites[f.site[r.row]].point
 		x := f.base.Space.Near(p.X, f.sampler.Extent.Centre().X)
 		const nearest = 0.500001
@@ -95,11 +112,12 @@ func (s *survey) spreadLattice() (l model.Lattice, columns, rows int) {
 // tally holds, for each node, the sum of the errors' sizes and their number.
 type tally struct{ sizes, counts []float64 }
 
-// sizeMap returns the relative size of the errors at the nodes of an array, or nil if they are alike everywhere.
+// sizeMap returns the relative size of the errors at the nodes of an array, raised to the power trust, or nil
+// if they are alike everywhere. It scales each error's standard deviation by what the other fold says.
 //
 // It works from wide averages to narrow ones, no narrower than finest, each shrunk towards the one before. How far is
 // chosen by how well each fold's map predicts the other's errors, taken as Laplace so that a few large ones do not decide.
-func sizeMap(held residuals, columns, rows, finest int, node func(residual) int) []float64 {
+func sizeMap(held residuals, columns, rows, finest int, trust float64, node func(residual) int) []float64 {
 	n, total, count := columns*rows, 0.0, 0.0
 	const largest = 6
 	for _, r := range held {
@@ -136,7 +154,7 @@ func sizeMap(held residuals, columns, rows, finest int, node func(residual) int)
 		}
 		for i := 0; i < len(maps) && !math.IsInf(strength, 1); i++ {
 			for at, before := range maps[i] {
-				maps[i][at] = wide[i].shrunk(at, before, strength*1)
+				maps[i][at] = wide[i].shrunk(at, before, strength)
 			}
 		}
 		if radius <= finest {
@@ -147,10 +165,10 @@ func sizeMap(held residuals, columns, rows, finest int, node func(residual) int)
 		return nil
 	}
 	for i, r := range held {
-		held[i].sd *= maps[1-r.fold][node(r)]
+		held[i].sd *= math.Pow(maps[1-r.fold][node(r)], trust)
 	}
 	for at, factor := range maps[2] {
-		maps[2][at] = math.Round(100*factor) / 100
+		maps[2][at] = math.Round(100*math.Pow(factor, trust)) / 100
 	}
 	return maps[2]
 }
