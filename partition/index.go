@@ -41,13 +41,13 @@ func join(leaves []*Index) *Index {
 	return node
 }
 
-// Near appends to dst the boxes that p is within so many of their reaches of.
-func (n *Index) Near(p *Probe, reaches float64, dst []int32) []int32 {
-	if _, gap := p.Gap(&n.box); gap > reaches*n.reach {
+// Near appends to dst the boxes that p is within so many of their reaches of, plus slack metres.
+func (n *Index) Near(p *Probe, reaches, slack float64, dst []int32) []int32 {
+	if _, gap := p.Gap(&n.box); gap > reaches*n.reach+slack {
 		return dst
 	}
 	if n.left == nil {
 		return append(dst, n.item)
 	}
-	return n.right.Near(p, reaches, n.left.Near(p, reaches, dst))
+	return n.right.Near(p, reaches, slack, n.left.Near(p, reaches, slack, dst))
 }

@@ -105,11 +105,11 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 		probe, times := NewProbe(Sphere, anywhere(random)), 3*random.Float64()
 		var want []int32
 		for i := range boxes {
-			if _, gap := probe.Gap(&boxes[i]); gap <= times*reaches[i] {
+			if _, gap := probe.Gap(&boxes[i]); gap <= times*reaches[i]+1e5 {
 				want = append(want, int32(i))
 			}
 		}
-		if got := slices.Sorted(slices.Values(index.Near(&probe, times, nil))); !slices.Equal(got, want) {
+		if got := slices.Sorted(slices.Values(index.Near(&probe, times, 1e5, nil))); !slices.Equal(got, want) {
 			t.Fatalf("near %v are %v, want %v", probe.Point, got, want)
 		}
 	}

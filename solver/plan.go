@@ -15,6 +15,12 @@ import (
 // MaxTasks is the most tiles times windows that a plan may have.
 const MaxTasks = 200_000
 
+const (
+	usualMemory = 1 << 30
+	// maxCopies is how many tasks a reading of a large job may go to, on average, before the tiles count as too small.
+	maxCopies = 25
+)
+
 // Request describes a job to plan.
 type Request struct {
 	Readings *partition.Census
@@ -82,7 +88,7 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 		return nil, errors.New("the field solver needs exponential kernels in time: choose another solver")
 	}
 	if r.Memory == 0 {
-		r.Memory = 1 << 30
+		r.Memory = usualMemory
 	}
 	if math.IsInf(float64(r.Tile), 1) {
 		r.Memory = max(r.Memory, r.Ceiling)
@@ -128,14 +134,28 @@ func (t *tiler) search() ([]window, []tile, error) {
 			t.Solver = ""
 		}
 	}
-	tiles, score, err := t.tiles(largest(windows), false)
-	if err != nil || score < overMemory {
-		return windows, tiles, err
+	top := largest(windows)
+	tiles, score, err := t.tiles(top, false)
+	if err != nil {
+		return nil, nil, err
 	}
-	needed := (score/overMemory - 1) * float64(t.Memory)
-	if t.Memory < t.Ceiling {
+	needed, routed := max(1, score/overMemory-1)*float64(t.Memory), 0.0
+	for _, tile := range tiles {
+		routed += t.task(tile, top).Readings * float64(len(windows))
+	}
+	copies := routed / float64(t.Readings.Rows)
+	cramped := t.Tile == 0 && t.Window == 0 && routed > 1e8 && copies > maxCopies
+	switch {
+	case score < overMemory && !cramped:
+		return windows, tiles, nil
+	case t.Memory < t.Ceiling:
 		t.Memory = int64(min(float64(t.Ceiling), 2*needed))
 		return t.search()
+	case cramped && t.Memory < usualMemory:
+		return nil, nil, fmt.Errorf("tiles that fit in %d MiB would each need so much overlap that every reading is copied %.0f times: raise --memory",
+			t.Memory>>20, copies)
+	case cramped:
+		return windows, tiles, nil
 	}
 	return nil, nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
 		math.Ceil(needed/(1<<20)), t.Memory>>20)

@@ -16,6 +16,9 @@ type Router struct {
 	tiles int
 	index *partition.Index
 	found []int32
+	// nearby remembers the tiles that may want readings from each small square.
+	nearby map[square][]int32
+	side   float64
 	// witnessed lists the tiles that each site is a witness of.
 	witnessed map[uint64][]int32
 
@@ -33,7 +36,9 @@ func (p *Plan) Router() *Router {
 	for i := range boxes {
 		t := &p.Tasks[i]
 		boxes[i], reaches[i] = partition.Plane.Union(t.Tile.Support(p.Space), t.Overlap.Region), t.Overlap.Bound()
+		r.side += max(t.Tile.Core.Width(), t.Tile.Core.Height()) / float64(10*r.tiles)
 	}
+	r.nearby = map[square][]int32{}
 	r.witnessed = map[uint64][]int32{}
 	for tile, keys := range p.Witnesses {
 		for _, key := range keys {
@@ -61,8 +66,7 @@ func (r *Router) Readings(e partition.Event, dst []int32) []int32 {
 		}
 	}
 	probe := partition.NewProbe(r.plan.Space, e.Point)
-	r.found = r.index.Near(&probe, 1/math.Cbrt(max(lot, 1e-18)), r.found[:0])
-	for _, tile := range r.found {
+	for _, tile := range r.candidates(e.Point, lot) {
 		if slices.Contains(witnessed, tile) {
 			continue
 		}
@@ -75,6 +79,29 @@ func (r *Router) Readings(e partition.Event, dst []int32) []int32 {
 		}
 	}
 	return dst
+}
+
+// square is a square of the coordinates, and the readings in it whose lot is at least 2^-level.
+type square struct {
+	i, j  float64
+	level int
+}
+
+// candidates returns a few tiles, among which are all that want a reading with this lot at p.
+func (r *Router) candidates(p partition.Point, lot float64) []int32 {
+	_, exponent := math.Frexp(max(lot, 1e-18))
+	key := square{math.Floor(p.X / r.side), math.Floor(p.Y / r.side), 2 * ((2 - exponent) / 2)}
+	tiles, ok := r.nearby[key]
+	if !ok {
+		if len(r.nearby) > 1<<16 {
+			clear(r.nearby)
+		}
+		centre := partition.NewProbe(r.plan.Space, partition.Point{X: (key.i + 0.5) * r.side, Y: (key.j + 0.5) * r.side})
+		_, perY := r.plan.Space.Metres(0)
+		tiles = r.index.Near(&centre, math.Exp2(float64(key.level)/3), r.side*perY, nil)
+		r.nearby[key] = tiles
+	}
+	return tiles
 }
 
 // farCorner is the share kept of a grid's readings that are far in both space and time. They say little, and are many.
@@ -102,7 +129,7 @@ func (r *Router) findWindows(time int64) {
 // Targets appends to dst, in order, the tasks whose blend weight at e is positive.
 func (r *Router) Targets(e partition.Event, dst []int32) []int32 {
 	probe := partition.NewProbe(r.plan.Space, e.Point)
-	r.found = r.index.Near(&probe, 0, r.found[:0])
+	r.found = r.index.Near(&probe, 0, 0, r.found[:0])
 	slices.Sort(r.found)
 	for w := range r.plan.Windows {
 		tasks := r.plan.Tasks[w*r.tiles:]

@@ -284,13 +284,17 @@ func (t *tiler) spacing(sites *around) float64 {
 }
 
 // score ranks tasks. It grows a little faster than their time, since short tasks share out better among workers. A
-// task that is much of the job also pays for memory that is touched for the first time, which later ones reuse.
+// task that is much of the job also leaves the other cores idle, and pays for touching memory that later ones reuse.
 func (t *tiler) score(task Task) float64 {
 	c := task.Cost
 	if c.Bytes > float64(t.Memory) {
 		return overMemory * (1 + c.Bytes/float64(t.Memory))
 	}
-	seconds := c.Seconds + c.Bytes*freshByte*min(1, 2*task.Targets/t.targets)
+	share := min(1, task.Targets/t.targets)
+	seconds := c.Seconds + c.Bytes*freshByte*min(1, 2*share)
+	if seconds > 0.5 {
+		seconds *= 1 + share*share
+	}
 	if task.Solver == Field && t.model.Layout == partition.Stations && !t.NoSD {
 		seconds *= inexact
 	}

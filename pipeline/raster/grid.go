@@ -146,6 +146,12 @@ func (r GridRequest) Choose(c *partition.Census) (partition.Grid, error) {
 		x, y = covering(0, dx, box.MinX, box.MaxX), covering(0, dy, box.MinY, box.MaxY)
 	case side == 0:
 		return partition.Grid{}, errors.New("the readings are all at one place, so there is nothing to fit and no extent to map: add places, or give --model with --bbox or --at")
+	case c.Space.Rings(c.Space.Domain(box)):
+		const step = 360.0 / defaultCells
+		x, y = axis{c.Longitude(180 + step/2), step, defaultCells}, covering(step/2, step, box.MinY, box.MaxY)
+		if x.first > 0 {
+			x.first = step / 2
+		}
 	default:
 		x, y = covering(box.MinX, dx, box.MinX, box.MaxX), covering(box.MinY, dy, box.MinY, box.MaxY)
 	}
