@@ -46,7 +46,9 @@ func S3(t testing.TB) (client *minio.Client, env []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	Await(t, "SeaweedFS to take a write", func() bool {
+	// One of its first few writes stalls, which must not fall on a test.
+	prompt := 0
+	Await(t, "SeaweedFS to take writes promptly", func() bool {
 		if server.Exited() {
 			t.Fatal("SeaweedFS exited")
 		}
@@ -54,7 +56,10 @@ func S3(t testing.TB) (client *minio.Client, env []string) {
 		defer cancel()
 		_ = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // it may exist by now; the put tells
 		_, err := client.PutObject(ctx, Bucket, "probe", strings.NewReader("x"), 1, minio.PutObjectOptions{})
-		return err == nil && client.RemoveObject(ctx, Bucket, "probe", minio.RemoveObjectOptions{}) == nil
+		if prompt++; err != nil || client.RemoveObject(ctx, Bucket, "probe", minio.RemoveObjectOptions{}) != nil {
+			prompt = 0
+		}
+		return prompt == 5
 	})
 	return client, []string{
 		"AWS_ENDPOINT_URL=http://127.0.0.1:" + port, "AWS_ENDPOINT_URL_S3=", "AWS_REGION=us-east-1", "AWS_SESSION_TOKEN=",

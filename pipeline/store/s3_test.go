@@ -17,7 +17,7 @@ func TestS3(t *testing.T) {
 	_, env := testbed.S3(t)
 	testbed.Setenv(t, env)
 	defer func(d time.Duration) { lockLease = d }(lockLease)
-	lockLease = 3 * time.Second
+	lockLease = 6 * time.Second
 	open := func(t *testing.T) *bucket { return must(openBucket("s3://" + testbed.Bucket + "/" + t.Name())) }
 	for name, test := range contract {
 		t.Run(name, func(t *testing.T) { test(t, open(t)) })
