@@ -146,6 +146,20 @@ func TestTheSphereHasNoEdge(t *testing.T) {
 	}
 }
 
+func TestFormulaScalesMatchTheDirectSolver(t *testing.T) {
+	for _, space := range []partition.Space{partition.Plane, partition.Sphere} {
+		box := map[partition.Space]partition.Box{partition.Plane: {MaxX: 500 * km, MaxY: 500 * km}, partition.Sphere: {MinY: 50, MaxX: 7, MaxY: 55}}[space]
+		s := network(stationModel(space, 500*km), box, 40, 6, 900, 1).draw(t, 1)
+		s.targets.Append(s.readings)
+		s.model.Scales[0].Anisotropy = model.Anisotropy{Ratio: 2, Angle: 30}
+		s.model.Scales[0].Formula, s.model.Scales[1].Formula = true, true
+		want, got := s.krige(t, solver.Request{Solver: solver.Direct, Tile: noTiles}), s.krige(t, solver.Request{Solver: solver.Station, Tile: noTiles})
+		if mean, sd := gap(want, got); !(mean < 1e-3 && sd < 5e-3) {
+			t.Errorf("%s: means differ by %.2g sd and sds by %.2g", space, mean, sd)
+		}
+	}
+}
+
 func TestOrderAndCopiesOfRowsDoNotMatter(t *testing.T) {
 	s := clouded(gridModel(40*km), 24, upTo(3), 8, 1).draw(t, 1)
 	want := s.krige(t, solver.Request{})

@@ -12,7 +12,7 @@ package direct
 import (
 	"context"
 	"fmt"
-	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/covariance"
@@ -114,19 +114,10 @@ func readingEvents(p *problem.Problem, c *covariance.Covariance) covariance.Even
 	return events
 }
 
-// widestFrame is the most metres across which one frame keeps an anisotropy's direction on the sphere well enough.
-const widestFrame = 3e6
-
 // Suits reports whether the stationary covariance is close to the lattices' over a box. On a grid it is not, between
 // the grid's points.
 func Suits(m *model.Model, box partition.Box) bool {
-	width, height := m.Space.Sides(box)
-	for _, s := range m.Scales {
-		if m.Space == partition.Sphere && s.Anisotropy.Ratio > 1 && math.Max(width, height) > widestFrame {
-			return false
-		}
-	}
-	return m.Layout != partition.Gridded
+	return m.Layout != partition.Gridded && !slices.ContainsFunc(m.Scales, func(s model.Scale) bool { return !s.Flat(m.Space, box) })
 }
 
 // Cost estimates what Solve takes.

@@ -10,6 +10,9 @@ import (
 // siteTolerance is the side of a site off a grid, as a share of the data's extent.
 const siteTolerance = 1e-6
 
+// mostStationNodes is the size of lattice beyond which the formula is cheaper for a network.
+const mostStationNodes = 20_000
+
 // Complete fills in, from the readings' census, whatever m leaves out of its layout and its lattices.
 func (m *Model) Complete(c *partition.Census) error {
 	if m.Space != c.Space {
@@ -41,6 +44,8 @@ func (m *Model) Complete(c *partition.Census) error {
 			s.Lattice = m.gridLattice(grid, k)
 		default:
 			s.Lattice = m.squareLattice(extent, m.scatteredSpacing(c, k))
+			nodes := extent.Width() * extent.Height() / (s.Lattice.DX * s.Lattice.DY)
+			s.Formula = m.Layout == partition.Stations && nodes > mostStationNodes && s.Flat(m.Space, extent)
 		}
 	}
 	return nil

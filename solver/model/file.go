@@ -84,6 +84,7 @@ func (m *Model) Validate() error {
 		require(s.Order != 1 || m.Layout == partition.Gridded, scale+`order 1 needs "layout": "grid"`)
 		require(s.Anisotropy.Ratio == 0 || (s.Anisotropy.Ratio >= 1 && s.Anisotropy.Ratio <= MaxRatio),
 			fmt.Sprintf("%sthe anisotropy's ratio must be from 1 to %d", scale, MaxRatio))
+		require(!s.Formula || m.Layout == partition.Stations, scale+`formula needs "layout": "stations"`)
 		require(s.Lattice.valid(), scale+"lattice needs a positive dx and dy")
 	}
 	for _, p := range m.Processes {

@@ -45,11 +45,21 @@ type Scale struct {
 	Order      int        `json:"order"`
 	Anisotropy Anisotropy `json:"anisotropy,omitzero"`
 	Lattice    Lattice    `json:"lattice,omitzero"`
+	// Formula has the station solver take this scale's correlations from the Matérn formula, because its lattice is
+	// too large to be worth factoring for so few sites.
+	Formula bool `json:"formula,omitempty"`
 }
 
 // Kappa returns the operator's inverse length, per metre.
 func (s Scale) Kappa() float64 {
 	return math.Sqrt(8*max(0.5, float64(s.Order-1))) / float64(s.Range)
+}
+
+// Flat reports whether the scale's formula holds over a box. On the sphere, an anisotropy that follows east and north
+// is constant in no one frame over more than a few thousand kilometres.
+func (s Scale) Flat(space partition.Space, box partition.Box) bool {
+	width, height := space.Sides(box)
+	return space == partition.Plane || s.Anisotropy.Ratio <= 1 || max(width, height) <= 3e6
 }
 
 // CorrelationArea returns the integral of the scale's correlation over the plane, in square metres: its spectrum at

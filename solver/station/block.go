@@ -111,7 +111,7 @@ func newBlocker(f *filter) *blocker {
 func (b *blocker) findAtoms(places []int32) {
 	b.atoms, b.shares = b.atoms[:0], b.shares[:0]
 	for i, place := range places {
-		if b.siteOf[place] >= 0 {
+		if b.siteOf[place] >= 0 || b.formulas != nil {
 			b.shares = append(b.shares, share{int32(len(b.atoms)), int32(i), 1})
 			b.atoms = append(b.atoms, atom{-1, place})
 			continue

@@ -90,6 +90,11 @@ func (s shape) spaceCost() problem.Cost {
 		c.Bytes += 4 * s.Targets
 	}
 	for k, own := range s.Model.Scales {
+		if own.Formula {
+			c.Seconds += (m*processes + s.TargetPlaces) * (60e-9 + m*6e-9)
+			c.Bytes += 40*s.TargetPlaces + 100*m
+			continue
+		}
 		columns, rows := spde.Shape(s.Model.Space, own, s.Fine)
 		nodes := float64(columns * rows)
 		c.Seconds += s.TargetPlaces * 100e-9
@@ -234,6 +239,9 @@ func (s shape) blockSize() float64 { return min(blockPlaces/2, max(1, s.TargetPl
 func (s shape) basisShare() float64 {
 	nodes := 0.0
 	for k, own := range s.Model.Scales {
+		if own.Formula {
+			return 1
+		}
 		if held(s.Model, k) {
 			// The targets are taken to cover half of the fine box.
 			cells := s.Fine.Width() * s.Fine.Height() / 2 / (own.Lattice.DX * own.Lattice.DY)

@@ -23,7 +23,7 @@ type process struct {
 	index  int // in the model
 	name   string
 	kernel temporal.Kernel
-	sd     []float64
+	sd     []float64 // for the scales on lattices
 	// covariance is C, and root its Cholesky factor.
 	covariance, root dense.Matrix
 }
@@ -34,7 +34,8 @@ type space struct {
 	kept       []int32
 	sites, all int
 	processes  []process
-	scales     []*scale // nil for a scale that no process holds
+	scales     []*scale // those on lattices; nil for one that no process holds
+	formulas   []*formula
 	// atSites and atPlaces tie the sites and the target places to the lattices.
 	atSites, atPlaces spde.Attachment
 	siteOf            []int32
@@ -58,13 +59,14 @@ func held(m *model.Model, k int) bool {
 }
 
 func newSpace(ctx context.Context, mem *arena, p *problem.Problem) (*space, error) {
-	lattices := spde.NewLattices(p.Model, p.Fine)
+	m, formulas := splitScales(p)
+	lattices := spde.NewLattices(m, p.Fine)
 	s := &space{
-		kept: upTo(len(p.Sites)), sites: len(p.Sites), all: len(p.Sites), scales: make([]*scale, len(p.Model.Scales)), siteOf: p.Targets.Site,
+		kept: upTo(len(p.Sites)), sites: len(p.Sites), all: len(p.Sites), scales: make([]*scale, len(m.Scales)), formulas: formulas, siteOf: p.Targets.Site,
 		atSites: lattices.Attach(p.Sites), atPlaces: lattices.Attach(p.Targets.Places),
 	}
-	for k, own := range p.Model.Scales {
-		if !held(p.Model, k) {
+	for k, own := range m.Scales {
+		if !held(m, k) {
 			continue
 		}
 		var err error
@@ -73,14 +75,17 @@ func newSpace(ctx context.Context, mem *arena, p *problem.Problem) (*space, erro
 		}
 	}
 	for _, j := range live(p.Model) {
-		own := p.Model.Processes[j]
+		own := m.Processes[j]
 		c := mem.zeros(s.sites, s.sites)
 		for k, sd := range own.SD {
 			if sd != 0 {
 				dense.Axpy(sd*sd, s.scales[k].sites.Data, c.Data)
 			}
 		}
-		floor := siteFloor * own.Variance()
+		for _, f := range formulas {
+			f.addSites(c, j)
+		}
+		floor := siteFloor * p.Model.Processes[j].Variance()
 		for i, v := range s.atSites.Site[j] {
 			c.Row(i)[i] += v + floor
 		}
@@ -163,6 +168,12 @@ func (s *space) placeCovariances(dst []float64, place int32) {
 			own[site] += math.Sqrt(s.atPlaces.Site[p.index][place] * s.atSites.Site[p.index][site])
 		}
 	}
+	for _, f := range s.formulas {
+		row := f.withSites(f.places[place])
+		for j, p := range s.processes {
+			dense.Axpy(f.sd[p.index]*f.sd[p.index], row, dst[j*s.all:][:s.all])
+		}
+	}
 }
 
 // nodeCovariances sets dst to the share of placeCovariances that comes from one row of scale k's table.
@@ -178,6 +189,9 @@ func (s *space) prior(place int32) float64 {
 	v := s.atPlaces.Loose[place]
 	for _, p := range s.processes {
 		v += s.atPlaces.Site[p.index][place]
+		for _, f := range s.formulas {
+			v += f.sd[p.index] * f.sd[p.index]
+		}
 		for k, sd := range p.sd {
 			if sd != 0 {
 				v += sd * sd * s.scales[k].prior[place]
