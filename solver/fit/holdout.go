@@ -188,7 +188,8 @@ type HeldOut struct {
 	RMSE   float64 `json:"rmse"`
 	MAE    float64 `json:"mae"`
 	CRPS   float64 `json:"crps"`
-	// Coverage is the share of readings inside their 95% intervals.
+	// Coverage is the share of readings inside their 95% intervals. These errors calibrated the intervals, so it is near
+	// 95% by construction, and only the rest of Calibration is a test.
 	Coverage float64 `json:"coverage"`
 	// ReadingSD is the standard deviation of the readings, which is the RMSE of their mean.
 	ReadingSD   float64    `json:"reading_sd"`

@@ -8,6 +8,9 @@ import (
 // blockRows is how many consecutive rows share a bounding box. Rows in order of time, y and x are close to the next.
 const blockRows = 32
 
+// tieBreak is how much a site's rank adds to its squared distance. It settles ties, which rounding would otherwise do.
+const tieBreak = 0.05
+
 // index finds the sites that were read nearest a row in space and time.
 type index struct {
 	survey *survey
@@ -108,8 +111,7 @@ func (h *search) scan(s *survey, from, to int) {
 			continue
 		}
 		dx, dy, dz, dt := p.at[0]-h.at[0], p.at[1]-h.at[1], p.at[2]-h.at[2], h.pace*(s.seconds[i]-h.seconds)
-		// The rank settles ties, which rounding would otherwise do.
-		if square := (float64(dx*dx+dy*dy+dz*dz) + dt*dt) * (1 + 0.05*float64(p.rank)/h.thin); square < h.worst {
+		if square := (float64(dx*dx+dy*dy+dz*dz) + dt*dt) * (1 + tieBreak*float64(p.rank)/h.thin); square < h.worst {
 			h.offer(s.site[i], square)
 		}
 	}

@@ -94,8 +94,13 @@ func (s *survey) fittingPatches(rows int) quilt {
 		p.given = 0
 		return s.newQuilt([]*patch{p})
 	}
+	// A new station is predicted from other stations, and a hole in a grid from its own cells' other times too.
+	choices := [...]int{2, 3, 7}
+	if s.gridded() {
+		choices = [...]int{3, 5, 10}
+	}
 	for k := 0; rows > 0; k++ {
-		times := s.repeats([]int{3, 5, 10}[int(3*s.even(k, 1))])
+		times := s.repeats(choices[int(3*s.even(k, 1))])
 		sh := shape{times: times, sites: 100 / times, scattered: s.even(k, 2) < 0.7}
 		if times == 1 {
 			sh.sites = 64

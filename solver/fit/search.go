@@ -41,9 +41,13 @@ func (s *survey) price(m *model.Model) float64 {
 		}
 	}
 	for _, scale := range m.Scales {
-		price += 0.001 * float64(max(0, scale.Order-2))
+		price += 0.0004 + 0.001*float64(max(0, scale.Order-2))
 		if scale.Anisotropy.Ratio > 0 {
 			price += 0.002
+			// On tracks, direction is bound up with time: near readings lie along the track and the others do not.
+			if s.tracks() && !s.timeless() {
+				price += 0.01
+			}
 		}
 	}
 	return price
@@ -85,6 +89,11 @@ func (f *fitter) search(ctx context.Context, first *estimate, q quilt) *estimate
 		s.try(ctx, "process", s.withProcess(), steps)
 	}
 	s.try(ctx, "scale", s.withScale(), steps+2)
+	for k := len(s.best.model.Scales) - 1; k > 0; k-- {
+		if m := s.best.model; m.Scales[k].Range < 3*m.Scales[k-1].Range {
+			s.try(ctx, "merge", merged(m, k), steps)
+		}
+	}
 	s.prune(ctx)
 	for k := range s.best.model.Scales {
 		m := clone(s.best.model)
@@ -152,6 +161,21 @@ func (s *searcher) withScale() *model.Model {
 	return m
 }
 
+// merged returns m with scale k and the one before it made one.
+func merged(m *model.Model, k int) *model.Model {
+	m = clone(m)
+	var short, long float64
+	for _, p := range m.Processes {
+		short, long = short+p.SD[k-1]*p.SD[k-1], long+p.SD[k]*p.SD[k]
+		p.SD[k-1], p.SD[k] = math.Hypot(p.SD[k-1], p.SD[k]), 0
+	}
+	// This keeps the variogram at short lags, which goes as the variance over the range squared.
+	a, b := float64(m.Scales[k-1].Range), float64(m.Scales[k].Range)
+	m.Scales[k-1].Range = partition.Length(math.Sqrt((short + long) / (short/(a*a) + long/(b*b))))
+	tidy(m)
+	return m
+}
+
 // prune drops the variances that are not worth their cost, one by one. The quadratic says which to try, and how the
 // other parameters make up for it.
 func (s *searcher) prune(ctx context.Context) {
@@ -176,7 +200,9 @@ func (s *searcher) prune(ctx context.Context) {
 			if tidy(m); len(m.Scales) == 0 {
 				continue
 			}
-			if saving := s.cost(e.model) - s.cost(m) - 0.5/c.At(i, i); saving > most {
+			// To first order, a variance vanishes when its logarithm falls by 1.
+			loss := 0.5 / c.At(i, i)
+			if saving := s.cost(e.model) - s.cost(m) - loss; saving > most {
 				chosen, most = m, saving
 			}
 		}

@@ -13,43 +13,28 @@ const (
 	// The most times, and the most nodes along a side of the map, that a spread has.
 	spreadTimes = 2048
 	spreadNodes = 96
-	// spreadGain is the least gain in log likelihood for each row that earns a spread its place.
-	spreadGain = 0.003
 )
 
 // spread finds how the size of the errors varies with time and then with place, and scales their standard deviations
 // to match.
 func (f *fitter) spread(held residuals) model.Spread {
-	var s model.Spread
-	// A held-out station is just like a new one. Errors in held-out holes tell less about those in real, larger gaps.
-	trust := 0.65
-	if f.base.Layout == partition.Stations {
-		trust = 1.0
-	}
+	// A held-out station is just like a new one. In holes, the errors in the large ones matter most, and even they tell
+	// only part of what goes on in the real gaps.
+	trust := 1.0
 	if f.base.Layout != partition.Stations {
-		// The errors in large holes matter most, and say most about others like them.
+		const share = 0.3 // of the errors that are as good as independent
 		total := 0.0
+		for _, r := range held {
+			total += r.sd * r.sd
+		}
 		for i, r := range held {
-			held[i].weight = math.Pow(r.sd, 2)
-			total += held[i].weight
+			held[i].weight = share * float64(len(held)) * r.sd * r.sd / total
 		}
-		for i := range held {
-			held[i].weight *= 0.3 * float64(len(held)) / total
-		}
+		trust = 0.65
 	}
-	if times := f.spreadTimes(); times != nil && 1 > 0 {
-		factors := sizeMap(held, len(times), 1, 0, trust, func(r residual) int {
-			at, _ := slices.BinarySearch(times, f.rows.Time[r.row])
-			if at > 0 && f.rows.Time[r.row]-times[at-1] < times[at]-f.rows.Time[r.row] {
-				at--
-			}
-			return at
-		})
-		for i, factor := range factors {
-			s.Times, s.Factors = append(s.Times, time.UnixMicro(times[i]).UTC()), append(s.Factors, factor)
-		}
-	}
-	// A station's errors are much alike from time to time, so together they count for little more than one.
+	var s model.Spread
+	f.spreadInTime(&s, held, trust)
+	// A site's errors are much alike from time to time, so together they count for little more than one.
 	counts := make([]float64, len(f.sites))
 	for _, r := range held {
 		counts[f.site[r.row]]++
@@ -57,21 +42,53 @@ func (f *fitter) spread(held residuals) model.Spread {
 	for i, r := range held {
 		held[i].weight *= math.Pow(counts[f.site[r.row]], -0.75)
 	}
-	lattice, columns, rows := f.spreadLattice()
-	factors := sizeMap(held, columns, rows, 1, trust, func(r residual) int {
+	f.spreadInSpace(&s, held, trust)
+	return s
+}
+
+func (f *fitter) spreadInTime(s *model.Spread, held residuals, trust float64) {
+	times := f.spreadTimes()
+	if times == nil {
+		return
+	}
+	nodes := make([]int, len(held))
+	for i, r := range held {
+		t := f.rows.Time[r.row]
+		at, _ := slices.BinarySearch(times, t)
+		if nodes[i] = at; at > 0 && float64(t-times[at-1]) < 0.999*float64(times[at]-t) {
+			nodes[i]--
+		}
+	}
+	s.Factors = array{columns: len(times), rows: 1}.sizes(held, nodes, 0, trust)
+	for _, t := range times[:len(s.Factors)] {
+		s.Times = append(s.Times, time.UnixMicro(t).UTC())
+	}
+}
+
+func (f *fitter) spreadInSpace(s *model.Spread, held residuals, trust float64) {
+	l, a := f.spreadLattice()
+	nodes := make([]int, len(held))
+	for i, r := range held {
 		p := f.sites[f.site[r.row]].point
 		x := f.base.Space.Near(p.X, f.sampler.Extent.Centre().X)
-		const nearest = 0.500001
-		return int((p.Y-lattice.Y0)/lattice.DY+nearest)*columns + int((x-lattice.X0)/lattice.DX+nearest)
-	})
+		const nearest = 0.500001 // not a half, on which the points of a grid may lie
+		nodes[i] = int((p.Y-l.Y0)/l.DY+nearest)*a.columns + int((x-l.X0)/l.DX+nearest)%a.columns
+	}
+	factors := a.sizes(held, nodes, 1, trust)
 	if factors == nil {
-		return s
+		return
 	}
-	s.Lattice, s.Map = lattice, make([][]float32, rows)
-	for i, factor := range factors {
-		s.Map[i/columns] = append(s.Map[i/columns], float32(factor))
+	s.Lattice, s.Map = l, make([][]float32, a.rows)
+	for at, factor := range factors {
+		i, j := at%a.columns, at/a.columns
+		// The margin leads to the factor of 1 outside.
+		if j == 0 || j == a.rows-1 || (!a.cyclic && (i == 0 || i == a.columns-1)) {
+			factor = 1
+		}
+		if s.Map[j] = append(s.Map[j], float32(factor)); a.cyclic && i == a.columns-1 {
+			s.Map[j] = append(s.Map[j], s.Map[j][0])
+		}
 	}
-	return s
 }
 
 // spreadTimes returns the sample's times, or some of them if they are many. It returns none if the sample skips times.
@@ -92,7 +109,7 @@ func (s *survey) spreadTimes() []int64 {
 }
 
 // spreadLattice covers the extent and a margin, with nodes no closer than the sites are.
-func (s *survey) spreadLattice() (l model.Lattice, columns, rows int) {
+func (s *survey) spreadLattice() (l model.Lattice, a array) {
 	b := s.sampler.Extent
 	width, height := s.base.Space.Sides(b)
 	side := max(max(width, height)/spreadNodes, s.spacing)
@@ -104,101 +121,11 @@ func (s *survey) spreadLattice() (l model.Lattice, columns, rows int) {
 		return from - step, step, int(cells) + 3
 	}
 	_, unit := s.base.Space.Metres(0)
-	l.X0, l.DX, columns = axis(b.MinX, b.Width(), width, unit)
-	l.Y0, l.DY, rows = axis(b.MinY, b.Height(), height, unit)
-	return l, columns, rows
-}
-
-// tally holds, for each node, the sum of the errors' sizes and their number.
-type tally struct{ sizes, counts []float64 }
-
-// sizeMap returns the relative size of the errors at the nodes of an array, raised to the power trust, or nil
-// if they are alike everywhere. It scales each error's standard deviation by what the other fold says.
-//
-// It works from wide averages to narrow ones, no narrower than finest, each shrunk towards the one before. How far is
-// chosen by how well each fold's map predicts the other's errors, taken as Laplace so that a few large ones do not decide.
-func sizeMap(held residuals, columns, rows, finest int, trust float64, node func(residual) int) []float64 {
-	n, total, count := columns*rows, 0.0, 0.0
-	const largest = 6
-	for _, r := range held {
-		total, count = total+r.weight*min(r.size(), largest), count+r.weight
+	l.X0, l.DX, a.columns = axis(b.MinX, b.Width(), width, unit)
+	l.Y0, l.DY, a.rows = axis(b.MinY, b.Height(), height, unit)
+	if a.cyclic = s.base.Space == partition.Sphere && b.Width()+2*l.DX >= 360; a.cyclic {
+		a.columns = int(math.Ceil(360/l.DX - 1e-3))
+		l.X0, l.DX = b.Centre().X-180, 360/float64(a.columns)
 	}
-	if total == 0 {
-		return nil
-	}
-	// The two folds, and then both.
-	var tallies [3]tally
-	var maps [3][]float64
-	for i := range tallies {
-		tallies[i], maps[i] = tally{make([]float64, n), make([]float64, n)}, slices.Repeat([]float64{1}, n)
-	}
-	for _, r := range held {
-		at := node(r)
-		for _, t := range []tally{tallies[r.fold], tallies[2]} {
-			t.sizes[at] += r.weight * min(r.size(), largest) * count / total
-			t.counts[at] += r.weight
-		}
-	}
-	least := count
-	for radius := max(columns, rows) / 4; ; radius /= 2 {
-		var wide [3]tally
-		for i, t := range tallies {
-			wide[i] = tally{blur(t.sizes, columns, radius), blur(t.counts, columns, radius)}
-		}
-		strength := math.Inf(1)
-		for prior := 16.0; prior < count; prior *= 3 {
-			loss := wide[0].loss(maps[0], prior, tallies[1]) + wide[1].loss(maps[1], prior, tallies[0])
-			if loss < least-3 {
-				least, strength = loss, prior
-			}
-		}
-		for i := 0; i < len(maps) && !math.IsInf(strength, 1); i++ {
-			for at, before := range maps[i] {
-				maps[i][at] = wide[i].shrunk(at, before, strength)
-			}
-		}
-		if radius <= finest {
-			break
-		}
-	}
-	if count-least < spreadGain*count+10 {
-		return nil
-	}
-	for i, r := range held {
-		held[i].sd *= math.Pow(maps[1-r.fold][node(r)], trust)
-	}
-	for at, factor := range maps[2] {
-		maps[2][at] = math.Round(100*math.Pow(factor, trust)) / 100
-	}
-	return maps[2]
-}
-
-func (t tally) shrunk(at int, before, prior float64) float64 {
-	return max(0.2, (t.sizes[at]+prior*before)/(t.counts[at]+prior))
-}
-
-// loss returns the negative log likelihood of other's errors under the map shrunk towards before.
-func (t tally) loss(before []float64, prior float64, other tally) (loss float64) {
-	for at, count := range other.counts {
-		if count > 0 {
-			factor := t.shrunk(at, before[at], prior)
-			loss += other.sizes[at]/factor + count*math.Log(factor)
-		}
-	}
-	return loss
-}
-
-// blur returns sums weighted by a tent that is 1 at each node and 0 just beyond the radius.
-func blur(values []float64, columns, radius int) []float64 {
-	along := func(in []float64, stride, length int) []float64 {
-		out := make([]float64, len(in))
-		for at, v := range in {
-			i := at / stride % length
-			for d := max(-radius, -i); v != 0 && d <= min(radius, length-1-i); d++ {
-				out[at+d*stride] += v * (1 - math.Abs(float64(d))/float64(radius+1))
-			}
-		}
-		return out
-	}
-	return along(along(values, 1, columns), columns, len(values)/columns)
+	return l, a
 }

@@ -34,8 +34,8 @@ func (s Summary) String() string {
 		fmt.Fprintln(&b, line)
 	}
 	if h := s.HeldOut; h.Rows > 0 {
-		fmt.Fprintf(&b, "held out, as %s: RMSE %s (the readings' sd is %s), CRPS %s, %.1f%% inside 95%% intervals\n",
-			h.Design, digits(h.RMSE, 3), digits(h.ReadingSD, 3), digits(h.CRPS, 3), 100*h.Coverage)
+		fmt.Fprintf(&b, "held out, as %s: RMSE %s (the readings' sd is %s), CRPS %s; these errors calibrate the sds\n",
+			h.Design, digits(h.RMSE, 3), digits(h.ReadingSD, 3), digits(h.CRPS, 3))
 	}
 	for _, note := range s.Notes {
 		fmt.Fprintf(&b, "note: %s\n", note)
