@@ -62,8 +62,14 @@ type sketches struct {
 
 // preview plans what the report will show, and has the readings sketched.
 func (s *session) preview(ctx context.Context, p *prediction, account *job.Readings) error {
+	// The estimate must not rest on the clock, or a resumed run would make another plan.
+	seconds := summarisePlan(p, account, s.spec.Settings).CPUSeconds
+	if p.Summary != nil {
+		seconds++ // for the fit
+	}
 	plan := preview.NewPlan(preview.Subject{
 		Readings: p.census, Layout: account.Layout, Map: p.Map, Targets: p.targetCensus, Timed: p.Timed, SD: !s.spec.Settings.NoSD,
+		Seconds: seconds,
 	})
 	receipts, err := runStage(ctx, s, &previewBrief{plan, p.rows}, p.rows.eachChunk())
 	p.sketches = sketches{plan: plan, observed: results(receipts)}

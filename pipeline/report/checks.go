@@ -74,7 +74,7 @@ func (r *Run) scoreFigures() []figure {
 	if h.Rows == 0 {
 		return nil
 	}
-	return []figure{{number(h.RMSE), "held-out RMSE"}, {percent(h.Coverage), "inside 95% intervals"}}
+	return []figure{{number(h.RMSE), "held-out RMSE"}, {number(h.ReadingSD), "sd of the readings"}}
 }
 
 func (r *Run) check() (p passage) {
@@ -90,14 +90,14 @@ func (r *Run) check() (p passage) {
 	p.say("The fit held out %s, as %s, and predicted them from their neighbours.", plural(h.Rows, "reading"), h.Design)
 	t := table{
 		Head: []string{"Score", "Value"},
-		Note: fmt.Sprintf("The model was fitted to %s of the readings, these among them, so this is a quick check and may flatter it. "+
-			"“coordinator validate” refits without the held-out rows.", humanize.Comma(int64(r.Fit.Rows))),
+		Note: fmt.Sprintf("This is a quick check, and it flatters the model. That was fitted to %s readings, these among them, "+
+			"and its intervals were then scaled to hold 95%% of these. “coordinator validate” refits without the held-out rows.", humanize.Comma(int64(r.Fit.Rows))),
 	}
 	t.add("Root mean square error (RMSE)", number(h.RMSE))
 	t.add("RMSE of the readings’ own mean, for comparison", number(h.ReadingSD))
 	t.add("Mean absolute error", number(h.MAE))
 	t.add("Continuous ranked probability score", number(h.CRPS))
-	t.add("Inside their 95% intervals", percent(h.Coverage))
+	t.add("Inside their 95% intervals, after scaling", percent(h.Coverage))
 	p.Tables = []table{t}
 	return p
 }

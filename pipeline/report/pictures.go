@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
@@ -73,6 +74,18 @@ func (r *Run) pictures() *pictures {
 		p.Places = append(p.Places, place{at.X, at.Y, at.Remote})
 	}
 	return p
+}
+
+// encode writes the pictures as a line of JSON, and then each strip of the predictions as a line, since one line of
+// megabytes would be copied again and again as it grew.
+func (p *pictures) encode(lines *json.Encoder) error {
+	strips := p.Predictions.Strips
+	p.Predictions.Strips = nil
+	err := lines.Encode(p)
+	for i := 0; err == nil && i < len(strips); i++ {
+		err = lines.Encode(&strips[i])
+	}
+	return err
 }
 
 // tiles returns every core, the slowest first.

@@ -58,8 +58,8 @@ func (r *Run) Write(to io.Writer) error {
 		return err
 	}
 	// The encoder escapes "<", so no text in the data can end its element.
-	put(`<script type="application/json" id="data">`)
-	if err := json.NewEncoder(w).Encode(r.pictures()); err != nil {
+	put(`<script type="application/x-ndjson" id="data">`)
+	if err := r.pictures().encode(json.NewEncoder(w)); err != nil {
 		return err
 	}
 	put("</script>\n<script>\n\"use strict\";\n", "values.js", "chart.js", "maps.js", "plots.js")

@@ -32,7 +32,7 @@ func swollen(name string) *Run {
 	}
 	census := partition.NewCensus(partition.Plane)
 	census.Add(rows.X, rows.Y, rows.Time)
-	plan := preview.NewPlan(preview.Subject{Readings: census, Layout: partition.Stations, Map: m, Timed: true, SD: true})
+	plan := preview.NewPlan(preview.Subject{Readings: census, Layout: partition.Stations, Map: m, Timed: true, SD: true, Seconds: 1000})
 	observed, predicted, r := plan.Readings(), plan.Predictions(), plan.Recorder()
 	r.AddReadings(rows)
 	observed.Add(&r.Sketch)

@@ -105,7 +105,7 @@ class MapChart extends Chart {
   // All rims go under all discs, so that a crowd of readings keeps its colours.
   paintReadings(points, rim) {
     const r = this.radius(points, 0.06, 3.8);
-    this.paintDots(points, r + Math.min(0.9, r / 3), () => rim);
+    this.paintDots(points, r + Math.min(0.9, r / 3), () => r < 2 ? "rgb(0 0 0 / .3)" : rim);
     this.paintDots(points, r, p => cssColour(this.colour(p.value)));
   }
 

@@ -1,7 +1,8 @@
 // The page's data: decoding it, and turning it into words and colours.
 
-const data = JSON.parse(document.getElementById("data").textContent);
 const byId = id => document.getElementById(id);
+const [data, ...strips] = byId("data").textContent.trim().split("\n").map(line => JSON.parse(line));
+data.predictions.strips = strips;
 const onSphere = data.space === "degrees";
 
 const digitValues = new Uint8Array(128);

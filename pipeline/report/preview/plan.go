@@ -19,8 +19,9 @@ const (
 	maxSide   = 640
 	// Frames are dropped before a map is thinned to fewer cells a side than this. Gridded readings have finer detail.
 	smoothSide, detailedSide = 96, 256
-	// The bytes of all frames grow with the job between these bounds, so that a small job is not slowed.
-	leastBytes, mostBytes = 3_000_000, 7_000_000
+	// A byte of a frame costs about 10 ns on its way to the page. So the frames get bytes for each second of the job's
+	// own CPU time, within bounds, and cost about 2% of it.
+	bytesPerSecond, leastBytes, mostBytes = 2_000_000, 1_500_000, 7_000_000
 	// maxReadings and maxTargets bound the points in all frames together.
 	maxReadings, maxTargets = 150_000, 400_000
 	// maxSeries bounds the predictions, and the readings, at one place.
@@ -36,7 +37,11 @@ type Subject struct {
 	Map       *raster.Map
 	Targets   *partition.Census
 	Timed, SD bool
+	// Seconds estimates the CPU time of the job.
+	Seconds float64
 }
+
+func (s Subject) budget() int { return int(min(mostBytes, max(leastBytes, bytesPerSecond*s.Seconds))) }
 
 // A Frame is one picture. It stands for Time, and shows the points from From to To.
 type Frame struct {
@@ -107,7 +112,7 @@ func NewPlan(s Subject) *Plan {
 			p.Frames = evenFrames(s.Targets.MinTime, s.Targets.MaxTime)
 		}
 		p.TargetShare = maxTargets / p.rowsInFrames(s.Targets)
-		p.Image = thin(p.readingsGrid(s), min(maxSide, int(math.Sqrt(float64(leastBytes/valueBytes/len(p.Frames))))))
+		p.Image = thin(p.readingsGrid(s), min(maxSide, int(math.Sqrt(float64(s.budget()/2/valueBytes/len(p.Frames))))))
 	}
 	p.matchReadings(s)
 	p.ReadingShare = maxReadings / p.rowsInFrames(s.Readings)
@@ -119,7 +124,6 @@ func NewPlan(s Subject) *Plan {
 
 // chooseGrids thins a map and any gridded readings, and returns how many frames of them the budget allows.
 func (p *Plan) chooseGrids(s Subject) int {
-	budget := int(min(mostBytes, max(leastBytes, s.Map.Cells()*int64(p.Times)/2+8*s.Readings.Rows)))
 	least, layers := smoothSide, 1
 	if s.SD {
 		layers++
@@ -135,9 +139,9 @@ func (p *Plan) chooseGrids(s Subject) int {
 			break
 		}
 		p.Map, p.Image = thinned, thin(own, side)
-		frames = budget / (valueBytes * (layers*p.Map.cells() + p.Image.cells()))
+		frames = s.budget() / (valueBytes * (layers*p.Map.cells() + p.Image.cells()))
 	}
-	return min(frames, maxFrames)
+	return max(1, min(frames, maxFrames))
 }
 
 // readingsGrid returns the grid of gridded readings, cut or continued to the view. For others it has no points.

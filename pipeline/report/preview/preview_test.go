@@ -99,7 +99,7 @@ func TestMapsAreThinnedInPlace(t *testing.T) {
 				m.Mask[j] = []raster.Span{{From: j % 3, To: c.nx / 2}, {From: c.nx/2 + 1 + j%2, To: c.nx}}
 			}
 			stations := censusOf(partition.Plane, table(scatter(30, float64(c.nx), float64(c.ny)), hours(2)))
-			plan := NewPlan(Subject{Readings: stations, Layout: partition.Stations, Map: m, Timed: true, SD: true})
+			plan := NewPlan(Subject{Readings: stations, Layout: partition.Stations, Map: m, Timed: true, SD: true, Seconds: 10})
 			album, layout := plan.Predictions(), raster.NewLayout(m)
 			for file := range layout.Files() {
 				r := plan.Recorder()
@@ -212,7 +212,7 @@ func TestEveryPlanFitsTheBudget(t *testing.T) {
 	for range 300 {
 		size := func(most float64) int { return int(math.Pow(most, rng.Float64())) }
 		m := &raster.Map{Space: partition.Plane, Grid: partition.Grid{DX: 1, DY: 1, NX: size(raster.MaxSide), NY: size(raster.MaxSide)}, Times: hours(size(1e4))}
-		plan := NewPlan(Subject{Readings: stations, Layout: partition.Stations, Map: m, SD: true})
+		plan := NewPlan(Subject{Readings: stations, Layout: partition.Stations, Map: m, SD: true, Seconds: 5 * rng.Float64()})
 		if bytes := 2 * valueBytes * plan.Map.cells() * len(plan.Frames); bytes > mostBytes || len(plan.Frames) < min(len(m.Times), 10) {
 			t.Fatalf("%v at %d times gives %d frames of %v", m.Grid, len(m.Times), len(plan.Frames), plan.Map.Grid())
 		}
