@@ -91,16 +91,16 @@ const (
 	closely = 1e-4
 )
 
-// The final likelihood has three rows of patches for each row of the sample, within these limits. The pilot, on which
+// The final likelihood has two rows of patches for each row of the sample, within these limits. The pilot, on which
 // the model is chosen, has a third as many.
 const (
 	leastPatchRows = 12_000
-	mostPatchRows  = 60_000
+	mostPatchRows  = 48_000
 )
 
 // estimate returns the best model, and the patches that it was fitted to.
 func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, quilt, error) {
-	rows := max(leastPatchRows, min(mostPatchRows, 3*f.rows.Len()))
+	rows := max(leastPatchRows, min(mostPatchRows, 2*f.rows.Len()))
 	pilot, flat, noLimit := f.fittingPatches(rows/3), f.flat(), math.Inf(1)
 	best := f.optimise(ctx, f.start(flat.model), pilot, 15, roughly, noLimit)
 	if math.IsInf(best.loss, 1) {

@@ -59,14 +59,7 @@ func (s *scorer) add(o *objective, k *kernel, p *patch, v *values) error {
 	s.white = resize(s.white, n)
 	v.residuals(s.white, k.model, p.rows)
 	dense.Trsv(dense.N, s.root, s.white)
-	misfit := dense.Dot(s.white[p.given:], s.white[p.given:])
-	trust := 1.0
-	if nu := 0.0; nu > 0 {
-		trust = (nu + float64(inner)) / (nu + misfit)
-		misfit = (nu + float64(inner)) * math.Log1p(misfit/nu)
-	}
-	dense.Scale(math.Sqrt(trust), s.white)
-	loss := misfit / 2
+	loss := dense.Dot(s.white[p.given:], s.white[p.given:]) / 2
 	for a := p.given; a < n; a++ {
 		loss += math.Log(s.root.At(a, a))
 	}
@@ -75,7 +68,7 @@ func (s *scorer) add(o *objective, k *kernel, p *patch, v *values) error {
 		return nil
 	}
 	s.invert(p)
-	s.differentiate(o.gradient, k, p, v, math.Sqrt(trust))
+	s.differentiate(o.gradient, k, p, v)
 	s.whitened.Resize(2*len(k.parameters), inner)
 	dense.Gemm(dense.N, dense.T, 1, s.products, s.left.View(0, 0, inner, n), 0, s.whitened)
 	for i := range k.parameters {
@@ -111,7 +104,7 @@ func (s *scorer) invert(p *patch) {
 }
 
 // differentiate adds to the gradient and fills products.
-func (s *scorer) differentiate(gradient []float64, k *kernel, p *patch, v *values, trust float64) {
+func (s *scorer) differentiate(gradient []float64, k *kernel, p *patch, v *values) {
 	m, places, pairs, times := k.model, len(p.places), len(s.lags), len(p.seconds)
 	u, g := s.left.Row(s.left.Rows-2), s.left.Row(s.left.Rows-1)
 	s.folded.Resize(len(m.Processes), pairs)
@@ -159,7 +152,7 @@ func (s *scorer) differentiate(gradient []float64, k *kernel, p *patch, v *value
 			s.carryInSpace(du, dg, s.inSpace.Row(j), s.carry, p)
 		case coefficient:
 			for a, row := range p.rows {
-				du[a], dg[a] = 0, trust*v.design[parameter.scale][row]
+				du[a], dg[a] = 0, v.design[parameter.scale][row]
 			}
 			sum = -dense.Dot(u, dg)
 		default:

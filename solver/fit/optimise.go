@@ -87,6 +87,7 @@ func (f *fitter) evaluate(m *model.Model, q quilt) *estimate {
 // optimise improves m by damped scoring, until a step would gain less than tolerance for each row or the steps run out.
 // It gives up when it sees no way to bring the loss below hope.
 func (f *fitter) optimise(ctx context.Context, m *model.Model, q quilt, steps int, tolerance, hope float64) *estimate {
+	f.confine(m)
 	best := f.evaluate(m, q)
 	damping := 5e-4
 	for ; ctx.Err() == nil && !math.IsInf(best.loss, 1); steps-- {
@@ -105,6 +106,14 @@ func (f *fitter) optimise(ctx context.Context, m *model.Model, q quilt, steps in
 		}
 	}
 	return best
+}
+
+// confine moves m's parameters inside their bounds.
+func (s *survey) confine(m *model.Model) {
+	for _, p := range s.parameters(m) {
+		prior := s.prior(p)
+		p.set(m, max(prior.low, min(prior.high, p.get(m))))
+	}
 }
 
 // stride is the most that a step moves the logarithm of a variance or a time scale. Ranges move half as far.

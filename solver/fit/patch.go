@@ -8,6 +8,16 @@ import (
 	"github.com/tilekrige/tilekrige/solver/covariance"
 )
 
+const (
+	// A patch has at most about so many rows and sites. Larger ones cost more and predict no better.
+	patchRows  = 84
+	patchSites = 48
+	// givenShare is the share of a patch's sites that are only conditioned on.
+	givenShare = 0.4
+	// exactRows is the most rows that make a single patch, whose likelihood is the exact one.
+	exactRows = 300
+)
+
 // patch is a few sites round an anchor, each at a few times. Its rows go site by site from the outermost in. The
 // likelihood is that of its inner rows given the first ones.
 type patch struct {
@@ -18,7 +28,6 @@ type patch struct {
 	rows        []int32 // of the survey
 	place, time []int32 // of each row
 	given       int     // how many rows are only conditioned on
-	thin        float64
 }
 
 // shape says how a patch is drawn.
@@ -99,28 +108,23 @@ func (s *survey) fittingPatches(rows int) quilt {
 	if s.gridded() {
 		choices = [...]int{3, 5, 10}
 	}
+	// The nearest readings on a track lie along it, and say little about the gaps between tracks.
+	compact := 0.25
+	if s.tracks() {
+		compact = 0
+	}
 	for k := 0; rows > 0; k++ {
 		times := s.repeats(choices[int(3*s.even(k, 1))])
-		sh := shape{times: times, sites: 100 / times, scattered: s.even(k, 2) < 0.7}
-		if times == 1 {
-			sh.sites = 64
-		}
-		compact := 0.25
-		if s.tracks() {
-			compact = 0.0
-		}
+		sh := shape{times: times, sites: min(patchSites, patchRows/times), scattered: s.even(k, 2) < 0.7}
 		sh.thin = s.thinning(s.even(k, 3), compact, sh.sites)
 		if sh.pace = s.pace(sh.sites, sh.thin); s.tracks() {
-			sh.pace *= math.Exp2(4 * (s.even(k, 4) - 0.5))
+			sh.pace *= math.Exp2(4*s.even(k, 4) - 2)
 		}
 		p := s.newPatch(s.anchor(k), sh, k)
 		patches, rows = append(patches, p), rows-len(p.rows)
 	}
 	return s.newQuilt(patches)
 }
-
-// exactRows is the most rows that make a single patch, whose likelihood is the exact one.
-const exactRows = 300
 
 func (s *survey) newPatch(anchor int32, sh shape, key int) *patch {
 	// An outer fifth of the sites is drawn ever more thinly, and pins down the long scales.
@@ -132,10 +136,10 @@ func (s *survey) newPatch(anchor int32, sh shape, key int) *patch {
 	for _, thin := range []float64{sh.thin / 6, sh.thin / 40} {
 		sites = append(s.index.nearest(anchor, query{outer, max(thin, min(1, float64(sh.sites)/s.crowd)), sh.pace}, sites), sites...)
 	}
-	p := &patch{frame: covariance.NewFrame(s.base, s.sites[s.site[anchor]].point), thin: sh.thin}
+	p := &patch{frame: covariance.NewFrame(s.base, s.sites[s.site[anchor]].point)}
 	wanted := s.chooseTimes(anchor, sh, key)
 	for k, number := range sites {
-		if k == int(0.4*float64(len(sites))) {
+		if k == int(givenShare*float64(len(sites))) {
 			p.given = len(p.rows)
 		}
 		p.places = append(p.places, p.frame.Locate(s.sites[number].point))

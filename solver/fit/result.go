@@ -9,7 +9,7 @@ import (
 )
 
 // heldOutPatches is the most patches that the spread and the scores come from.
-const heldOutPatches = 1200
+const heldOutPatches = 900
 
 // result calibrates an estimate on held-out rows, and returns it in the input's units.
 func (f *fitter) result(e *estimate, q quilt) *Result {

@@ -10,47 +10,58 @@ import (
 	"github.com/tilekrige/tilekrige/solver/model"
 )
 
-// negligible is the price of a variance that costs the solver next to nothing.
-const negligible = 1e-5
+// The prices of a model's parts: what each must gain in log likelihood for each row to be worth its solver's time and
+// the risk of fitting noise. A hundredth is about 1% of the CRPS.
+const (
+	priceFree       = 1e-5 // a site scale, or any variance at stations
+	priceScale      = 0.0004
+	priceSmooth     = 0.001
+	priceProcess    = 0.002
+	priceAnisotropy = 0.002
+	priceFine       = 0.008 // a process's field of order 2 on the finest lattice
+	priceMatern32   = 0.01
+	// On tracks, direction is bound up with time: near readings lie along the track and the others do not.
+	priceTrackAnisotropy = 0.012
+)
 
-// price is what a model must gain in log likelihood for each row to be worth its solver's time. A hundredth is about 1%
-// of the CRPS.
 func (s *survey) price(m *model.Model) float64 {
 	price := 0.0
 	for _, p := range m.Processes {
-		price += 0.002
-		if p.Kernel == model.Matern32 {
-			price += 0.01
+		if price += priceProcess; p.Kernel == model.Matern32 {
+			price += priceMatern32
 		}
 		if p.SiteSD > 0 {
-			price += negligible
+			price += priceFree
 		}
 		for k, sd := range p.SD {
-			switch {
-			case sd == 0:
-			case m.Layout == partition.Stations:
-				price += negligible
-			default:
-				// The solver's time grows with the lattice's nodes, which are fewer the longer the range.
-				coarser := float64(m.Scales[k].Range) / max(12*s.spacing, float64(m.Scales[0].Range))
-				if k == 0 {
-					coarser = 1
-				}
-				price += 0.0005 + 0.008*[]float64{1: 0.6, 2: 1, 3: 2}[m.Scales[k].Order]/max(1, coarser*coarser)
+			if sd > 0 {
+				price += s.fieldPrice(m, k)
 			}
 		}
 	}
 	for _, scale := range m.Scales {
-		price += 0.0004 + 0.001*float64(max(0, scale.Order-2))
-		if scale.Anisotropy.Ratio > 0 {
-			price += 0.002
-			// On tracks, direction is bound up with time: near readings lie along the track and the others do not.
-			if s.tracks() && !s.timeless() {
-				price += 0.01
-			}
+		if price += priceScale; scale.Order == 3 {
+			price += priceSmooth
+		}
+		if scale.Anisotropy.Ratio > 0 && s.tracks() && !s.timeless() {
+			price += priceTrackAnisotropy
+		} else if scale.Anisotropy.Ratio > 0 {
+			price += priceAnisotropy
 		}
 	}
 	return price
+}
+
+// fieldPrice is the price of scale k in one process. It falls with the number of the lattice's nodes.
+func (s *survey) fieldPrice(m *model.Model, k int) float64 {
+	if m.Layout == partition.Stations {
+		return priceFree
+	}
+	coarser := 1.0
+	if k > 0 {
+		coarser = max(1, float64(m.Scales[k].Range)/max(12*s.spacing, float64(m.Scales[0].Range)))
+	}
+	return priceScale + priceFine*[]float64{1: 0.6, 2: 1, 3: 2}[m.Scales[k].Order]/(coarser*coarser)
 }
 
 // searcher moves from model to neighbouring model while that pays.
@@ -68,13 +79,17 @@ func (s *searcher) cost(m *model.Model) float64 {
 	return s.price(m)*s.best.rows + s.evidence*float64(added)
 }
 
+// trialSteps is how many steps a candidate gets.
+const trialSteps = 5
+
 // try optimises m for a few steps, and keeps it if it is the better.
-func (s *searcher) try(ctx context.Context, name string, m *model.Model, steps int) bool {
+func (s *searcher) try(ctx context.Context, m *model.Model) bool {
 	if ctx.Err() != nil {
 		return false
 	}
-	e := s.optimise(ctx, m, s.quilt, steps, roughly, s.best.loss+s.cost(s.best.model)-s.cost(m))
-	better := e.loss+s.cost(e.model) < s.best.loss+s.cost(s.best.model)
+	toBeat := s.best.loss + s.cost(s.best.model)
+	e := s.optimise(ctx, m, s.quilt, trialSteps, roughly, toBeat-s.cost(m))
+	better := e.loss+s.cost(e.model) < toBeat
 	if better {
 		s.best = e
 	}
@@ -84,40 +99,41 @@ func (s *searcher) try(ctx context.Context, name string, m *model.Model, steps i
 // search returns the best model near the first.
 func (f *fitter) search(ctx context.Context, first *estimate, q quilt) *estimate {
 	s := &searcher{fitter: f, quilt: q, best: first, evidence: 1.5 * q.overlap}
-	steps := 5
 	if !f.timeless() {
-		s.try(ctx, "process", s.withProcess(), steps)
+		s.try(ctx, s.withProcess())
 	}
-	s.try(ctx, "scale", s.withScale(), steps+2)
+	s.try(ctx, s.withScale())
 	for k := len(s.best.model.Scales) - 1; k > 0; k-- {
 		if m := s.best.model; m.Scales[k].Range < 3*m.Scales[k-1].Range {
-			s.try(ctx, "merge", merged(m, k), steps)
+			s.try(ctx, merged(m, k))
 		}
 	}
 	s.prune(ctx)
 	for k := range s.best.model.Scales {
 		m := clone(s.best.model)
 		m.Scales[k].Anisotropy.Ratio = 1
-		s.try(ctx, "aniso", m, steps)
+		s.try(ctx, m)
 	}
 	for k := range s.best.model.Scales {
-		m := clone(s.best.model)
-		m.Scales[k].Order = 3
-		m.Scales[k].Range *= 0.75
-		if !s.try(ctx, "smooth", m, steps) && k == 0 && f.gridded() {
-			m = clone(s.best.model)
-			m.Scales[k].Order = 1
-			m.Scales[k].Range *= 2
-			s.try(ctx, "rough", m, steps)
+		if !s.try(ctx, s.withOrder(k, 3, 0.75)) && k == 0 && f.gridded() {
+			s.try(ctx, s.withOrder(k, 1, 2))
 		}
 	}
 	if !f.timeless() && !f.gridded() {
 		m := clone(s.best.model)
 		m.Processes[0].Kernel = model.Matern32
-		s.try(ctx, "m32", m, steps)
+		s.try(ctx, m)
 	}
 	s.prune(ctx)
 	return s.best
+}
+
+// withOrder gives scale k another order, and multiplies its range by the factor that usually goes with that.
+func (s *searcher) withOrder(k, order int, factor partition.Length) *model.Model {
+	m := clone(s.best.model)
+	m.Scales[k].Order = order
+	m.Scales[k].Range *= factor
+	return m
 }
 
 // withProcess adds a process between the fastest and the slowest.
@@ -135,7 +151,7 @@ func (s *searcher) withProcess() *model.Model {
 	for k := range added.SD {
 		added.SD[k] = share(&fast.SD[k], &slow.SD[k])
 	}
-	fast.TimeScale, slow.TimeScale = max(0.8*fast.TimeScale, partition.Duration(s.interval/10)), min(3*slow.TimeScale, partition.Duration(100*s.duration))
+	fast.TimeScale, slow.TimeScale = 0.8*fast.TimeScale, 3*slow.TimeScale
 	m.Processes = slices.Insert(m.Processes, 1, added)
 	return m
 }
@@ -144,15 +160,15 @@ func (s *searcher) withProcess() *model.Model {
 func (s *searcher) withScale() *model.Model {
 	m := clone(s.best.model)
 	short, long := float64(m.Scales[0].Range), float64(m.Scales[1].Range)
-	added, from := model.Scale{Order: 2, Range: partition.Length(math.Sqrt(short * long))}, 1
-	if short/s.spacing > long/short {
-		added.Range, from = partition.Length(math.Sqrt(short*s.spacing)), 0
+	added, shortest := model.Scale{Order: 2, Range: partition.Length(math.Sqrt(short * long))}, short/s.spacing > long/short
+	if shortest {
+		added.Range = partition.Length(math.Sqrt(short * s.spacing))
 	}
 	m.Scales = append(m.Scales, added)
 	for j := range m.Processes {
 		p := &m.Processes[j]
 		sd := 0.5 * math.Hypot(p.SD[0], p.SD[1]*float64(added.Range)/long)
-		if from == 0 {
+		if shortest {
 			sd = 0.5 * math.Hypot(p.SiteSD, p.SD[0]*float64(added.Range)/short)
 		}
 		p.SD = append(p.SD, sd)
@@ -179,7 +195,7 @@ func merged(m *model.Model, k int) *model.Model {
 // prune drops the variances that are not worth their cost, one by one. The quadratic says which to try, and how the
 // other parameters make up for it.
 func (s *searcher) prune(ctx context.Context) {
-	for refused := 0; refused < 1 && ctx.Err() == nil; {
+	for {
 		// With the ranges free, a variance would seem ill determined, since it trades against its range.
 		e, c := s.best, s.best.covariance(parameter.shapesScale)
 		var chosen *model.Model
@@ -190,11 +206,11 @@ func (s *searcher) prune(ctx context.Context) {
 			}
 			m := clone(e.model)
 			for k, other := range e.parameters {
-				change, prior := -c.At(k, i)/c.At(i, i), s.prior(other)
+				change := -c.At(k, i) / c.At(i, i)
 				if other.isVariance() {
 					change = math.Log(max(0.3, 1+change))
 				}
-				other.set(m, max(prior.low, min(prior.high, other.get(m)+max(-1, min(1, change)))))
+				other.set(m, other.get(m)+max(-1, min(1, change)))
 			}
 			*p.sd(m) = 0
 			if tidy(m); len(m.Scales) == 0 {
@@ -206,11 +222,8 @@ func (s *searcher) prune(ctx context.Context) {
 				chosen, most = m, saving
 			}
 		}
-		if chosen == nil {
+		if chosen == nil || !s.try(ctx, chosen) {
 			return
-		}
-		if !s.try(ctx, "prune", chosen, 3) {
-			refused++
 		}
 	}
 }

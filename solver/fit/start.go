@@ -39,7 +39,7 @@ func (f *fitter) start(flat *model.Model) *model.Model {
 	return m
 }
 
-// learnPace sets the pace on tracks from the distance and the time over which m loses a third of its correlation.
+// learnPace sets the pace on tracks from the distance and the time over which m loses a quarter of its correlation.
 func (s *survey) learnPace(m *model.Model) {
 	lost := func(metres, seconds float64) bool {
 		kept := 0.0
@@ -55,5 +55,5 @@ func (s *survey) learnPace(m *model.Model) {
 	}
 	for ; seconds < 4*s.duration && !lost(0, seconds); seconds *= 1.2 {
 	}
-	s.trackPace = 1 * metres / s.diameter / seconds
+	s.trackPace = metres / s.diameter / seconds
 }

@@ -32,6 +32,9 @@ func transforms(readings []float64, kind string) []model.Transform {
 // transformGain is the share of the held-out CRPS that a transform must save to be chosen unasked.
 const transformGain = 0.01
 
+// transformPatches is how many patches the transforms are compared on.
+const transformPatches = 200
+
 // chooseTransform puts in place the values whose held-out CRPS is best, in the input's units, and reports whether
 // they are new. All borrow m's correlations, which a transform changes little.
 func (f *fitter) chooseTransform(m *model.Model, kind string) bool {
@@ -46,7 +49,7 @@ func (f *fitter) chooseTransform(m *model.Model, kind string) bool {
 		candidates = append(candidates, newValues(f.rows, t, f.values.covariates))
 	}
 	best, least := f.values, 0.0
-	for i, held := range f.holdOut(m, 250, candidates...) {
+	for i, held := range f.holdOut(m, transformPatches, candidates...) {
 		held.calibrate()
 		crps := f.scores(held, candidates[i]).CRPS
 		if candidates[i].transform.Kind == "" {
