@@ -10,9 +10,12 @@ import (
 	"sync"
 )
 
+// maxNumber leaves room for predictions and their deviations in a float32.
+const maxNumber = 1e30
+
 // Check returns an Error for the faults that only the whole input shows: no
 // usable row, a mix of quantities, a code for missing values that was not
-// declared, and degrees in x and y. Total is the merged tally of all splits.
+// declared, an absurd number, and degrees in x and y. Total is the merged tally of all splits.
 func (l *Layout) Check(total Tally) error {
 	for _, check := range []func(*Tally) *Error{l.checkRows, l.checkQuantities, l.checkCodes, l.checkPlaces} {
 		if e := check(&total); e != nil {
@@ -80,6 +83,10 @@ func (l *Layout) checkCodes(t *Tally) *Error {
 				formatNumber(code.Value), c.name, code.Count, t.Used, formatNumber(c.spread.Min), formatNumber(c.spread.Max))
 			e.File, e.Row = code.File, code.Row
 			return e
+		}
+		if lo, hi := c.spread.Min, c.spread.Max; max(-lo, hi) > maxNumber {
+			return fault("correct it, rescale the column, or give --missing the number if it stands for no value",
+				"column %.40q runs from %s to %s, beyond the limit of ±%g", c.name, formatNumber(lo), formatNumber(hi), maxNumber)
 		}
 	}
 	return nil

@@ -62,35 +62,40 @@ func TestOrdinaryVariantsReadAlike(t *testing.T) {
 func TestFaultsNameRowAndRemedy(t *testing.T) {
 	const header = "lon,lat,time,value\n1,2,2021-03-04,5\n"
 	for content, phrases := range map[string][]string{
-		"":                                                {"in: it is empty"},
-		"\n \n":                                           {"no header"},
-		"lon,lat,time,value\n":                            {"no rows"},
-		"1,2,2021-03-04,5\n":                              {"no columns of coordinates"},
-		"a;b;c\n1,5;2;3\n":                                {`("a", "b", "c")`},
-		"lon,time,value\n1,2021-03-04,5\n":                {`no column "lat"`, "--lat"},
-		"lon,lat,pm10\n1,2,3\n":                           {`no column "value"`, `--value one of its columns ("lon", "lat", "pm10")`},
-		"lon,lat,value,Value\n1,2,3,4\n":                  {`"value" and "Value" could both be meant`},
-		"lon,lat,value\n1,2,\n":                           {"none of the 1 rows", "1 no value"},
-		"lon,lat,when,value\n1,2,2021-03-04,5\n":          {"--time when", "--time none"},
-		"lon,lat,year,doy,value\n1,2,2021,63,5\n":         {`"year" and "doy"`},
-		"x (km),y (km),value\n500,5000,1\n":               {"not in metres"},
-		"x,y,value\ndegrees,degrees,K\n5,50,2\n":          {"--lon x --lat y"},
-		"x,y,value\n-91.4,39.9,1\n350,-3,2\n":             {"small enough to be degrees", "--lon x --lat y", "--metres"},
-		"x;y;value\n5000;6000;1,234\n":                    {`"1,234" could mean two things`, "--decimal"},
-		header + "\n1,2,2021-03-04,high\n":                {"in, row 4", `"high" in column "value"`, "--missing high"},
-		header + "1,2,2021-03-04,<0.5\n":                  {"row 3", "plain number"},
-		header + "1,2,2021-03-04,0x10\n":                  {"row 3", "not a number"},
-		header + "1.5,2.5,2021-03-04,\"5,5\"\n":           {"row 3", "--decimal"},
-		header + "1,2,2021-03-04,5,5\n":                   {"row 3", "5 cells and the header 4"},
-		header + "1,2,2021-03":                            {"row 3", "cut short"},
-		header + "1,2,2021-03-04,\"5\n1,2,2021-03-04,6\n": {"row 3", "quote"},
-		header + "1,2,2021-02-29,5\n":                     {"row 3", "not a time"},
-		header + "1,2,44259,5\n":                          {"row 3", "--time-unit"},
-		header + "40,-105,2021-03-04,5\n":                 {"row 3", "beyond 90", "swapped", "--lon lat --lat lon"},
-		header + "500000,5400000,2021-03-04,5\n":          {"row 3", "projected", "--x lon --y lat"},
-		header + "-999,-999,2021-03-04,5\n":               {"row 3", "--missing lat=-999"},
-		"CDF\x01\x00\x00":                                 {"NetCDF", "xarray"},
-		"\x01\x00\x02\x03":                                {"not text"},
+		"":                                                           {"in: it is empty"},
+		"\n \n":                                                      {"no header"},
+		"lon,lat,time,value\n":                                       {"no rows"},
+		"1,2,2021-03-04,5\n":                                         {"no columns of coordinates"},
+		"a;b;c\n1,5;2;3\n":                                           {`("a", "b", "c")`},
+		"lon,time,value\n1,2021-03-04,5\n":                           {`no column "lat"`, "--lat"},
+		"lon,lat,pm10\n1,2,3\n":                                      {`no column "value"`, `--value one of its columns ("lon", "lat", "pm10")`},
+		"lon,lat,value,Value\n1,2,3,4\n":                             {`"value" and "Value" could both be meant`},
+		"lon,lat,value\n1,2,\n":                                      {"none of the 1 rows", "1 no value"},
+		"lon,lat,when,value\n1,2,2021-03-04,5\n":                     {"--time when", "--time none"},
+		"lon,lat,year,doy,value\n1,2,2021,63,5\n":                    {`"year" and "doy"`},
+		"x (km),y (km),value\n500,5000,1\n":                          {"not in metres"},
+		"x,y,value\ndegrees,degrees,K\n5,50,2\n":                     {"--lon x --lat y"},
+		"x,y,value\n-91.4,39.9,1\n350,-3,2\n":                        {"small enough to be degrees", "--lon x --lat y", "--metres"},
+		"x;y;value\n5000;6000;1,234\n":                               {`"1,234" could mean two things`, "--decimal"},
+		header + "\n1,2,2021-03-04,high\n":                           {"in, row 4", `"high" in column "value"`, "--missing high"},
+		header + "1,2,2021-03-04,<0.5\n":                             {"row 3", "plain number"},
+		header + "1,2,2021-03-04,0x10\n":                             {"row 3", "not a number"},
+		header + "1.5,2.5,2021-03-04,\"5,5\"\n":                      {"row 3", "--decimal"},
+		header + "1,2,2021-03-04,5,5\n":                              {"row 3", "5 cells and the header 4"},
+		header + "1,2,2021-03":                                       {"row 3", "cut short"},
+		header + "1,2,2021-03-04,\"5\n1,2,2021-03-04,6\n":            {"row 3", "quote"},
+		header + "1,2,2021-02-29,5\n":                                {"row 3", "not a time"},
+		header + "1,2,44259,5\n":                                     {"row 3", "--time-unit"},
+		header + "40,-105,2021-03-04,5\n":                            {"row 3", "beyond 90", "swapped", "--lon lat --lat lon"},
+		header + "500000,5400000,2021-03-04,5\n":                     {"row 3", "projected", "--x lon --y lat"},
+		header + "-999,-999,2021-03-04,5\n":                          {"row 3", "--missing lat=-999"},
+		"-3,4,2021-03-04,7\n" + strings.Replace(header, "1", "5", 1): {"-3,4,2021-03-04,7", "above the header"},
+		header + header:                                              {"row 3", "second header"},
+		header + "1,2,0000-00-00,5\n":                                {"row 3", "--missing time=0000-00-00"},
+		header + "1,2,2021-03-04,-1e200\n":                           {"-1e+200", "limit of ±1e+30"},
+		"lon,lat,epoch,value\n1,2,1614816000,5\n":                    {`"epoch" is a number`},
+		"CDF\x01\x00\x00":                                            {"NetCDF", "xarray"},
+		"\x01\x00\x02\x03":                                           {"not text"},
 	} {
 		t.Run(phrases[len(phrases)-1], func(t *testing.T) { one(content).refuse(t, Options{}, phrases...) })
 	}
@@ -169,4 +174,24 @@ func TestDamagedCompression(t *testing.T) {
 			one(string(flipped)).refuse(t, Options{}, "in")
 		}
 	}
+}
+
+func TestRowsOfSmallNumbersAreNeitherUnitsNorHeaders(t *testing.T) {
+	one("lon,lat,value\n1,1,1\n2,1,5\n").expect(t, Options{}, nil, "1 1 1", "2 1 5")
+	one("lon,lat\n1,1\n2,1\n").expect(t, Options{Targets: true}, nil, "1 1 #0", "2 1 #1")
+	one("lon,lat,value\ndeg,deg,1\n2,1,5\n").expect(t, Options{}, nil, "2 1 5")
+	files{"in": "site,value,depth,flag\n1,7,9,9\n2,3,1,2\n3,8,9,9\n", "sites": "site,lon,lat\n1,10,50\n2,20,50\n3,30,50\n"}.
+		expect(t, Options{Stations: "sites"}, nil, "10 50 7", "20 50 3", "30 50 8")
+}
+
+func TestOriginOfAProjection(t *testing.T) {
+	const utm = "x,y,value\n0,0,1\n500000,950000,2\n"
+	one(utm).expect(t, Options{}, skips{AtOrigin: 1}, "500000 950000 2")
+	one(utm).expect(t, Options{Real: list("origin")}, nil, "0 0 1", "500000 950000 2")
+	one(utm+"200000,0,3\n").expect(t, Options{}, nil, "0 0 1", "500000 950000 2", "200000 0 3")
+	one(utm+"200000,0,3\n").expect(t, Options{Missing: list("origin")}, skips{AtOrigin: 1}, "500000 950000 2", "200000 0 3")
+}
+
+func TestAccentsMakeOneClassHoweverEncoded(t *testing.T) {
+	one("lon,lat,value,land\n5,50,2,for\u00eat\n6,50,3,fore\u0302t\n").expect(t, Options{Covariates: list("land")}, nil, `5 50 2 "forêt"`, `6 50 3 "forêt"`)
 }

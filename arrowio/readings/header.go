@@ -26,7 +26,9 @@ func newHeaderFinder(s *settings, st *stations) headerFinder {
 	return f
 }
 
-func (f headerFinder) score(row []string) int {
+// score counts the cells of a row that could name a column. Once a row with two
+// names is found, ids alone count for nothing: small numbers are often ids too.
+func (f headerFinder) score(row []string, best int) int {
 	names, ids := 0, 0
 	for _, cell := range row {
 		if f.known[key(cell)] {
@@ -35,7 +37,7 @@ func (f headerFinder) score(row []string) int {
 			ids++
 		}
 	}
-	if names == 0 && slices.ContainsFunc(row, func(cell string) bool { return isDate(cell) && !f.stations.has(cell) }) {
+	if names == 0 && (best >= 2 || slices.ContainsFunc(row, func(cell string) bool { return isDate(cell) && !f.stations.has(cell) })) {
 		return 0 // a row of data, whose values happen to be ids
 	}
 	return names + ids
@@ -45,21 +47,21 @@ func (f headerFinder) score(row []string) int {
 // the header gives them.
 func (f headerFinder) find(head *cells.Head) (d *cells.Dialect, units []string, err error) {
 	const conclusive = 3
-	var header cells.Record
+	var header, above cells.Record
 	separator, best := ',', -1
 	for _, candidate := range ",;\t| " {
 		if best >= conclusive || candidate == ' ' && best >= 2 { // spaces part the words of titles too
 			break
 		}
-		first := true
+		var previous cells.Record
 		for row := range head.Records(candidate, 0) {
-			score := f.score(row.Cells)
+			score := f.score(row.Cells, best)
 			// With no name known, the widest first row serves to list the columns.
-			wider := first && score == best && len(row.Cells) > len(header.Cells) && (candidate != ' ' || len(header.Cells) == 1)
-			if first = false; score > best || wider {
-				header, separator, best = row, candidate, score
+			wider := previous.Cells == nil && score == best && len(row.Cells) > len(header.Cells) && (candidate != ' ' || len(header.Cells) == 1)
+			if score > best || wider {
+				header, above, separator, best = row, previous, candidate, score
 			}
-			if score >= conclusive {
+			if previous = row; score >= conclusive {
 				break
 			}
 		}
@@ -68,8 +70,22 @@ func (f headerFinder) find(head *cells.Head) (d *cells.Dialect, units []string, 
 		return nil, nil, fault("give a table whose first row names its columns", "it has no header")
 	}
 	units, end := unitRows(head, separator, header.End)
+	for row := range head.Records(separator, end) {
+		if alike(above.Cells, row.Cells) {
+			return nil, nil, fault("move the header to the top, as after sorting the file's lines, or remove what is above it",
+				"a row of data (%.40q) stands above the header", strings.Join(above.Cells, string(separator)))
+		}
+		break
+	}
 	d, err = head.Dialect(separator, header.Cells, end)
 	return d, units, err
+}
+
+// alike reports whether two rows have numbers or dates in the same cells, and in
+// more than a title would.
+func alike(a, b []string) bool {
+	data := slices.DeleteFunc(slices.Clone(a), func(cell string) bool { return !isDatum(cell) })
+	return len(data) >= 2 && slices.EqualFunc(a, b, func(x, y string) bool { return isDatum(x) == isDatum(y) })
 }
 
 // unitRows passes over up to two rows that have words where the rows after them
@@ -86,7 +102,7 @@ func unitRows(head *cells.Head, separator rune, offset int64) (units []string, e
 		for _, w := range wordy {
 			above := false
 			for i, cell := range w.Cells[:min(len(w.Cells), len(row.Cells))] {
-				above = above || !parse.Absent(cell) && isDatum(row.Cells[i])
+				above = above || !parse.Absent(cell) && !isNumber(cell) && isDatum(row.Cells[i])
 			}
 			if !above {
 				return nil, offset

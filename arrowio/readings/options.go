@@ -43,7 +43,7 @@ type Options struct {
 
 	// Missing (--missing) lists codes that stand for no value, as "-999" or
 	// "COLUMN=-999", and Real (--real) those that only look so. In both,
-	// "origin" is longitude 0, latitude 0.
+	// "origin" is the place 0,0.
 	Missing []string `json:"missing,omitempty"`
 	Real    []string `json:"real,omitempty"`
 	// Where (--where) lists conditions that a row must all meet, such as

@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tilekrige/tilekrige/arrowio/internal/cells"
 	"github.com/tilekrige/tilekrige/arrowio/internal/parse"
 )
@@ -69,6 +71,8 @@ func (s *sieve) notNumber(column int, i int32, text string) error {
 		remedy = "write it as a plain number, such as -12.5"
 	}
 	switch {
+	case text == s.view.name(column):
+		remedy = "remove this second header, or give each of the joined files to --in"
 	case isNumber(text):
 		remedy = "write all numbers one way, and give their decimal mark with --decimal point or --decimal comma"
 	case slices.Contains(s.binding.Covariates, column) && !s.settings.Targets:
@@ -157,8 +161,8 @@ func (s *sieve) appendLabels(to []string, column int) ([]string, error) {
 	var text string
 	for k, i := range s.rows {
 		if k == 0 || s.rows[k-1] != i-1 || !c.Repeats(int(i)) {
-			// The copy frees the line or page that the cell is part of.
-			if text = strings.Clone(label(c, int(i))); !utf8.ValidString(text) {
+			// The copy frees the line or page that the cell is part of. An accent can be encoded in two ways.
+			if text = strings.Clone(norm.NFC.String(label(c, int(i)))); !utf8.ValidString(text) {
 				return nil, s.at(column, i, notUTF8(text))
 			}
 		}

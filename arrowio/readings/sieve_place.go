@@ -28,8 +28,8 @@ func (s *sieve) readCoordinates() error {
 	xLimit, yLimit := maxMetres, maxMetres
 	if s.binding.Geographic {
 		xLimit, yLimit = 360, 90
-		s.skipOrigin()
 	}
+	s.skipOrigin()
 	impossible := func(i int32) bool { return math.Abs(x[i]) > xLimit || math.Abs(y[i]) > yLimit }
 	if !slices.ContainsFunc(s.rows, impossible) {
 		return nil
@@ -46,28 +46,47 @@ func (s *sieve) readCoordinates() error {
 	return err
 }
 
-// skipOrigin drops rows at longitude 0, latitude 0, where many programs put a
-// place that they do not know. They stay if other rows lie on the equator or
-// near the origin, as those of a grid, a swath or a row of buoys do.
+// skipOrigin drops rows at 0,0, where many programs put a place that they do not
+// know, unless the other rows show that it is a place like others.
 func (s *sieve) skipOrigin() {
+	x, y := s.x.values, s.y.values
+	atOrigin := func(i int32) bool { return x[i] == 0 && y[i] == 0 }
 	if s.originIsPlace || s.settings.Targets || slices.Contains(s.settings.Real, origin) {
 		return
 	}
-	const near = 3 // degrees; the coast is at 5
-	x, y := s.x.values, s.y.values
-	found, company := false, false
-	for _, i := range s.rows {
-		switch {
-		case math.Abs(y[i]) > near:
-		case y[i] == 0 && x[i] == 0:
-			found = true
-		case y[i] == 0 || math.Abs(x[i]) <= near || math.Abs(x[i]) >= 360-near:
-			company = true
+	if !slices.Contains(s.settings.Missing, origin) {
+		if s.binding.Geographic {
+			s.originIsPlace = s.nearOriginOfGlobe()
+		} else if slices.ContainsFunc(s.rows, atOrigin) {
+			s.originIsPlace = s.nearOriginOfPlane()
 		}
 	}
-	if s.originIsPlace = company && !slices.Contains(s.settings.Missing, origin); found && !s.originIsPlace {
-		s.skip(AtOrigin, func(i int32) bool { return x[i] == 0 && y[i] == 0 })
+	if !s.originIsPlace {
+		s.skip(AtOrigin, atOrigin)
 	}
+}
+
+// nearOriginOfGlobe reports whether other rows lie on the equator or near 0,0, as
+// those of a grid, a swath or a row of buoys do.
+func (s *sieve) nearOriginOfGlobe() bool {
+	const near = 3 // degrees; the coast is at 5
+	return slices.ContainsFunc(s.rows, func(i int32) bool {
+		x, y := math.Abs(s.x.values[i]), math.Abs(s.y.values[i])
+		return y <= near && x+y > 0 && (y == 0 || x <= near || x >= 360-near)
+	})
+}
+
+// nearOriginOfPlane is false if the other rows lie together far from 0,0, as they
+// do in a projection with a false origin.
+func (s *sieve) nearOriginOfPlane() bool {
+	const near = 100e3 // metres
+	nearest, furthest := math.Inf(1), 0.0
+	for _, i := range s.rows {
+		if distance := math.Hypot(s.x.values[i], s.y.values[i]); distance > 0 {
+			nearest, furthest = min(nearest, distance), max(furthest, distance)
+		}
+	}
+	return furthest == 0 || nearest <= max(near, furthest/2)
 }
 
 // impossiblePlace names the likely cause of coordinates beyond their limits.

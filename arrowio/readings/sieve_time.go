@@ -164,7 +164,7 @@ func (s *sieve) notTime(i int, err error) *Error {
 	case isDate(text) && s.scale.Unit == 0:
 		return fault("write all dates one way, and check --date-order", "%.40q in column %.40q is not a date in the order %s", text, name, s.calendar.Order)
 	default:
-		return fault("write it as 2021-03-04 or 2021-03-04T14:30:00+01:00, or name another column with --time",
+		return fault("write it as 2021-03-04 or 2021-03-04T14:30:00+01:00, name another column with --time, or give --missing "+quote(name+"="+text)+" if it stands for no time",
 			"%.40q in column %.40q is not a time", text, name)
 	}
 }

@@ -18,7 +18,7 @@ var (
 		date dateutc dategmt datelocal datetimelocal obsdate observationdate sampledate eventdate datum fecha
 		start starttime startdate datetimebegin`)
 	// looseTimeSpellings count only where there is no column of years.
-	looseTimeSpellings = strings.Fields(`t day month`)
+	looseTimeSpellings = strings.Fields(`t day month epoch unixtime timestep yyyymmdd`)
 	yearSpellings      = strings.Fields(`year yr yyyy`)
 	// calendarSpellings are those of the parts that follow a year.
 	calendarSpellings = [][]string{

@@ -19,7 +19,7 @@ const (
 	NoValue        Reason = "no value"
 	MissingCode    Reason = "value declared --missing"
 	NoPosition     Reason = "no position"
-	AtOrigin       Reason = "at longitude 0, latitude 0 (--real origin keeps them)"
+	AtOrigin       Reason = "at 0,0 (--real origin keeps them)"
 	NoTimestamp    Reason = "no time"
 	NoErrorSD      Reason = "no error sd"
 	NoCovariate    Reason = "no covariate"
