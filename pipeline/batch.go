@@ -126,13 +126,11 @@ func (s *session) run(ctx context.Context, b *batch) (err error) {
 			case queue.Skipped:
 				record.Reused++
 				meter.Skip(e.cost.Seconds)
-			case queue.Started:
-				meter.Advance(0, 0)
 			case queue.Retrying:
 				record.Retries++
 			case queue.Finished:
 				record.TaskSeconds += e.seconds
-				meter.Advance(1, e.cost.Seconds)
+				meter.Advance(e.cost.Seconds)
 			}
 		},
 	})

@@ -1,12 +1,15 @@
 // Package progress shows how far each stage of a job has come: as a bar with an estimate of the time left on a
-// terminal, and as lines of the log anywhere else.
+// terminal, and as lines of the log anywhere else. A stage that ends before anyone could wonder about it shows only in
+// a verbose log.
 package progress
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -14,9 +17,12 @@ import (
 )
 
 const (
-	// lineInterval is the least time between two lines about one stage.
+	// patience is how long a stage runs before it is shown.
+	patience = time.Second
+	// The times between two drawings of a bar, and between two lines about one stage.
+	barInterval  = 250 * time.Millisecond
 	lineInterval = 10 * time.Second
-	barSteps     = 10000
+	barSteps     = 1000
 )
 
 // Display shows one stage at a time.
@@ -36,70 +42,109 @@ func New(f *os.File, log *slog.Logger) *Display {
 // Lines returns a display that writes to log.
 func Lines(log *slog.Logger) *Display { return &Display{log: log} }
 
-// Meter follows one stage. Its methods must not be called concurrently.
+// Meter follows one stage, until [Meter.End].
 type Meter struct {
 	*Display
-	name                string
-	tasks, done, reused int
-	work, workDone      float64
-	began, told         time.Time
-	bar                 *progressbar.ProgressBar
+	name  string
+	tasks int
+	began time.Time
+
+	mu             sync.Mutex
+	done, reused   int
+	work, workDone float64
+	pace           float64 // nanoseconds for a unit of work, as of the last task to finish
+	shown, ended   bool
+	timer          *time.Timer
+	bar            *progressbar.ProgressBar
 }
 
 // Begin starts a stage of so many tasks, whose work adds up to the given amount in any unit.
 func (d *Display) Begin(name string, tasks int, work float64) *Meter {
-	if d.terminal == nil {
-		d.log.Info("stage started", "stage", name, "tasks", tasks)
-	}
-	return &Meter{Display: d, name: name, tasks: tasks, work: work, began: time.Now(), told: time.Now()}
+	d.log.Debug("stage started", "stage", name, "tasks", tasks)
+	m := &Meter{Display: d, name: name, tasks: tasks, work: work, began: time.Now()}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.timer = time.AfterFunc(patience, m.show)
+	return m
 }
 
 // Skip counts a task that an earlier run did. Its work is left out of the estimate.
 func (m *Meter) Skip(work float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.done++
 	m.reused++
 	m.work -= work
 }
 
-// Advance counts finished tasks and their work.
-func (m *Meter) Advance(tasks int, work float64) {
-	m.done += tasks
-	m.workDone += work
-	share := 0.0
-	if m.work > 0 {
-		share = min(1, m.workDone/m.work)
+// Advance counts a finished task and its work.
+func (m *Meter) Advance(work float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done++
+	if m.workDone += work; m.workDone > 0 {
+		m.pace = float64(time.Since(m.began)) / m.workDone
 	}
+}
+
+// show runs by the clock, so that a stage of one long task is seen to be alive.
+func (m *Meter) show() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ended {
+		return
+	}
+	m.shown = true
+	elapsed := time.Since(m.began)
+	left := (time.Duration(m.pace*m.work) - elapsed).Round(time.Second) // not positive if there is no telling
 	if m.terminal != nil {
-		m.draw(share)
-	} else if time.Since(m.told) >= lineInterval && share > 0 {
-		m.told = time.Now()
-		left := time.Duration(float64(time.Since(m.began)) * (1 - share) / share)
-		m.log.Info("stage running", "stage", m.name, "done", m.done, "tasks", m.tasks, "eta", left.Round(time.Second))
+		m.draw(elapsed.Round(time.Second), left)
+		m.timer.Reset(barInterval)
+		return
 	}
+	log := m.log.With("stage", m.name, "done", m.done, "tasks", m.tasks)
+	if left > 0 {
+		log = log.With("eta", left)
+	}
+	log.Info("stage running")
+	m.timer.Reset(lineInterval)
 }
 
-func (m *Meter) draw(share float64) {
+func (m *Meter) draw(elapsed, left time.Duration) {
 	if m.bar == nil {
-		m.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(m.terminal), progressbar.OptionSetWidth(30),
-			progressbar.OptionSetPredictTime(true))
+		m.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(m.terminal), progressbar.OptionSetWidth(25),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
 	}
-	m.bar.Describe(fmt.Sprintf("%-7s %d/%d", m.name, m.done, m.tasks))
-	_ = m.bar.Set(int(share * (barSteps - 1))) // a bar that cannot be drawn stops nothing
+	text := fmt.Sprintf("%s %d/%d, %v", m.name, m.done, m.tasks, elapsed)
+	if left > 0 {
+		text += fmt.Sprintf(", about %v left", left)
+	}
+	if m.work > 0 {
+		_ = m.bar.Set(int(min(1, m.workDone/m.work) * (barSteps - 1))) // a bar that cannot be drawn stops nothing
+	}
+	m.bar.Describe(text)
 }
 
-// End closes the stage, with a line that says how long it took if it finished.
+// End closes the stage. If it finished, and was long enough to be shown, a line says how long it took.
 func (m *Meter) End(finished bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.ended = true
+	m.timer.Stop()
 	if m.bar != nil {
 		_ = m.bar.Clear()
 	}
-	took := time.Since(m.began).Round(time.Millisecond)
+	took, level := time.Since(m.began), slog.LevelDebug
+	if m.shown {
+		level = slog.LevelInfo
+	}
 	switch {
 	case !finished:
-	case m.terminal == nil:
-		m.log.Info("stage finished", "stage", m.name, "tasks", m.tasks, "reused", m.reused, "took", took)
+	case m.bar == nil:
+		m.log.Log(context.Background(), level, "stage finished", "stage", m.name, "tasks", m.tasks, "reused", m.reused, "took", took.Round(time.Millisecond))
 	case m.reused > 0:
-		fmt.Fprintf(m.terminal, "%-7s %d/%d in %v, %d from an earlier run\n", m.name, m.done, m.tasks, took, m.reused)
+		fmt.Fprintf(m.terminal, "%-10s%d/%d in %.1fs, %d from an earlier run\n", m.name, m.done, m.tasks, took.Seconds(), m.reused)
 	default:
-		fmt.Fprintf(m.terminal, "%-7s %d/%d in %v\n", m.name, m.done, m.tasks, took)
+		fmt.Fprintf(m.terminal, "%-10s%d/%d in %.1fs\n", m.name, m.done, m.tasks, took.Seconds())
 	}
 }
