@@ -138,6 +138,10 @@ type TimesRequest struct {
 // With a step, times run from From, or else in line with the first default time. Without one they are the default
 // times from From to To, continued at their own spacing where the request reaches past them.
 func (r TimesRequest) Choose(defaults []int64, zone *time.Location) ([]int64, error) {
+	// Dates alone are at midnight UTC in every zone, so the days and months that choose among them are UTC's too.
+	if !slices.ContainsFunc(defaults, func(t int64) bool { return t%(86400*partition.Second) != 0 }) {
+		r.From, r.To, zone = sameDayInUTC(r.From, zone, 0), sameDayInUTC(r.To, zone, time.Microsecond), time.UTC
+	}
 	first, last := defaults[0], defaults[len(defaults)-1]
 	from, to := first, last
 	if !r.From.IsZero() {
@@ -152,6 +156,15 @@ func (r TimesRequest) Choose(defaults []int64, zone *time.Location) ([]int64, er
 			FormatTime(from), FormatTime(to), FormatTime(first), FormatTime(last))
 	}
 	return times, err
+}
+
+// sameDayInUTC moves a time that is early by so much for a midnight in zone to the same point of that date in UTC.
+func sameDayInUTC(t time.Time, zone *time.Location, early time.Duration) time.Time {
+	year, month, day := t.Add(early).In(zone).Date()
+	if !t.Add(early).Equal(time.Date(year, month, day, 0, 0, 0, 0, zone)) {
+		return t
+	}
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Add(-early)
 }
 
 func (r TimesRequest) candidates(defaults []int64, from, to int64, zone *time.Location) ([]int64, error) {

@@ -62,3 +62,20 @@ func TestMonthsAreThoseOfTheZone(t *testing.T) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }
+
+func TestDatesChooseTheSameDaysInEveryZone(t *testing.T) {
+	for _, hours := range []int{-6, 0, 9} {
+		zone := time.FixedZone("", hours*3600)
+		from, _ := ParseTime("2021-03-02", zone, false)
+		to, _ := ParseTime("2021-03-03", zone, true)
+		for r, want := range map[TimesRequest]string{
+			{From: from, To: to}:    "2021-03-02 2021-03-03",
+			{Step: Step{Months: 1}}: "2021-03-01 2021-04-01",
+		} {
+			got, err := r.Choose(instants(t, "2021-03-01 2021-03-02 2021-03-03 2021-03-04 2021-04-05"), zone)
+			if err != nil || !slices.Equal(got, instants(t, want)) {
+				t.Errorf("%+d h: got %v, %v; want %s", hours, got, err, want)
+			}
+		}
+	}
+}
