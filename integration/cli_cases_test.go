@@ -193,13 +193,70 @@ func TestRescaledInputGivesTheSameMap(t *testing.T) {
 	d := newDesk(t)
 	run := func(change func(*reading)) frame {
 		d.table("in.csv", inMetres, changed(network(), change))
-		return d.predict("--in in.csv --transform none --to 2024-01-01")
+		return d.predict("--in in.csv --transform none --to 2024-01-01T00:00")
 	}
 	want := run(func(*reading) {})
+	d.wantAlike(run(func(r *reading) { r.time = january(1).Add(r.time.Sub(january(1)) / 96) }), want, 1, 0, 0.02)
+	d.wantAlike(run(func(r *reading) { r.time = january(1).Add(r.time.Sub(january(1)) * 365) }), want, 1, 0, 0.02)
 	d.wantAlike(run(func(r *reading) { r.x, r.y = r.x+4e6, r.y+7e6 }), want, 1, 0, 0.02)
 	d.wantAlike(run(func(r *reading) { r.x, r.y = r.x*37, r.y*37 }), want, 1, 0, 0.02)
 	d.wantAlike(run(func(r *reading) { r.value *= 1e-9 }), want, 1e-9, 0, 0.02)
 	d.wantAlike(run(func(r *reading) { r.value += 1e6 }), want, 1, 1e6, 0.02)
+}
+
+func TestChosenTransformDoesNotDependOnTheUnit(t *testing.T) {
+	d := newDesk(t)
+	run := func(unit float64) frame {
+		d.table("in.csv", inMetres, changed(network(), func(r *reading) { r.value = unit * math.Exp(r.value) }))
+		return d.predict("--in in.csv --cell 10km")
+	}
+	want := run(1)
+	d.wantAlike(run(1e-9), want, 1e-9, 0, 0.02)
+	d.wantAlike(run(1e6), want, 1e6, 0, 0.02)
+}
+
+// wantWarning runs a command that must succeed, with a warning that holds text or, if that is empty, with none.
+func (d *desk) wantWarning(line, text string) {
+	d.Helper()
+	if _, log := d.expect(0, line); !strings.Contains(log, text) || strings.Contains(log, "level=WARN") != (text != "") {
+		d.Errorf("coordinator %s: want the warning %q, got:\n%s", line, text, log)
+	}
+}
+
+func TestTimesUnderAnUnknownNameAreNotLostQuietly(t *testing.T) {
+	d := newDesk(t)
+	text := "round,x,y,value\n"
+	for _, r := range network() {
+		text += fmt.Sprintf("%d,%v,%v,%v\n", r.time.Day(), r.x, r.y, r.value)
+	}
+	d.write("in.csv", text)
+	d.wantWarning("plan"+quick, "--time COLUMN")
+	d.wantWarning("plan --time none"+quick, "")
+	d.expect(0, "plan"+quick, "(scattered), with no time")
+}
+
+func TestTargetsAmongTheReadingsAreNotLostQuietly(t *testing.T) {
+	d := newDesk(t)
+	d.table("data/a.csv", inMetres, network()[:200])
+	d.table("data/b.csv", inMetres, network()[200:])
+	const line = "plan --model plane.json --at data/b.csv --in data"
+	d.wantWarning(line, "b.csv")
+	d.expect(0, line, "200 used")
+	d.expect(0, line+" --in data/b.csv", "320 used")
+}
+
+func TestTextFilesMayComeFromWindows(t *testing.T) {
+	d := newDesk(t)
+	d.table("in.csv", inMetres, network())
+	for name, text := range map[string]string{
+		"plane.json":   planeModel,
+		"mask.geojson": `{"type": "Polygon",` + "\n" + `"coordinates": [[[-1, -1], [25000, -1], [25000, 15000], [-1, 15000]]]}`,
+		"job.yaml":     "mask: mask.geojson\ncrs: crs.json\nto: 2024-01-01\n",
+		"crs.json":     `{"type": "ProjectedCRS"}`,
+	} {
+		d.write(name, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	}
+	d.expect(0, "plan --config job.yaml"+quick, "6 rows: 11 by 11")
 }
 
 func TestTargetsFarFromAllDataGetThePrior(t *testing.T) {
@@ -215,7 +272,7 @@ func TestMistypedCellIsRefusedBeforeTheFit(t *testing.T) {
 	d := newDesk(t)
 	d.table("in.csv", inMetres, network())
 	for flags, size := range map[string]string{"--cell 0.03m": "e+13 cells", "--cell 0.5m": "e+10 rows", "--step 0.1s": "e+06 times"} {
-		if _, log := d.expect(2, "run --in in.csv --out out "+flags, size); strings.Contains(log, "stage=fit") {
+		if _, log := d.expect(2, "run --verbose --in in.csv --out out "+flags, size); strings.Contains(log, "stage=fit") {
 			t.Errorf("%s was refused only after the fit", flags)
 		}
 	}

@@ -65,6 +65,17 @@ func TestCovariatesReachEveryTarget(t *testing.T) {
 	d.wantAlike(fitted, d.predict("--in plain.csv --cell 10km --transform none"), 1, 0, 1)
 }
 
+func TestUnknownClassesAreNamed(t *testing.T) {
+	d, _ := covariateDesk(t)
+	d.write("other.csv", strings.Replace(d.read("cells.csv"), "wood", "Wood", 1))
+	d.expect(0, "fit --in in.csv --covariates cover --out fitted.json")
+	const line = "plan --model fitted.json "
+	d.wantWarning(line+"--in in.csv --at cells.csv", "")
+	for _, flags := range []string{"--in in.csv --at other.csv", "--in in.csv --covariate-grid other.csv", "--in other.csv --at cells.csv"} {
+		d.wantWarning(line+flags, "Wood")
+	}
+}
+
 func TestStaticCovariateGrid(t *testing.T) {
 	d, cells := covariateDesk(t)
 	text := "x,y,height\n"
@@ -98,7 +109,7 @@ func TestMissingCovariateStopsTheRunBeforeItSolves(t *testing.T) {
 		"--covariate-grid cells.csv --bbox -1e5,0,1e5,1e5 ": {"x -100000, y 0, 2024-01-01"},
 		"--at plain.csv":                                    {"plain.csv", "height"},
 	} {
-		if _, log := d.expect(2, "run --in in.csv --model trend.json --tile 30km --out out "+flags, texts...); strings.Contains(log, "stage=solve") {
+		if _, log := d.expect(2, "run --verbose --in in.csv --model trend.json --tile 30km --out out "+flags, texts...); strings.Contains(log, "stage=solve") {
 			t.Errorf("%s was refused only after solving", flags)
 		}
 	}
@@ -167,6 +178,11 @@ func TestValidateSchemes(t *testing.T) {
 	}
 	if !(errors[0] > 0.1 && errors[1] > errors[0]) {
 		t.Errorf("one station out scores %v and a quarter of the region %v, with noise of 0.1", errors[0], errors[1])
+	}
+	d.table("copies.csv", inMetres, slices.Concat(network(), network()[:99]))
+	once, twice := summaryOf[pipeline.ValidationSummary](d, line), summaryOf[pipeline.ValidationSummary](d, "validate --in copies.csv --model plane.json")
+	if once.Rows != twice.Rows || once.Kriging != twice.Kriging {
+		t.Errorf("exact copies turn %+v into %+v", once.Comparison, twice.Comparison)
 	}
 	d.expect(2, line+"--fold-column time --folds 3", "do not apply")
 }

@@ -209,7 +209,7 @@ func TestPlanSolvesNothingAndForetellsTheRun(t *testing.T) {
 	d := newDesk(t)
 	d.table("in.csv", inMetres, network())
 	before := len(must(os.ReadDir(d.dir)))
-	_, log := d.expect(0, "plan --tile 40km"+quick, "solver", "CPU time", "Memory", "Disk")
+	_, log := d.expect(0, "plan --verbose --out out --tile 40km"+quick, "solver", "CPU time", "Memory", "Disk")
 	if strings.Contains(log, "stage=solve") || len(must(os.ReadDir(d.dir))) != before {
 		t.Errorf("plan solved something, or left files:\n%s", log)
 	}

@@ -51,7 +51,7 @@ func TestMistakesExitWith2AndLeaveNothing(t *testing.T) {
 	}
 	d.expect(0, "run --out out"+quick)
 	d.expect(2, "run"+quick, "--out is missing")
-	d.expect(2, "map", "map")
+	d.expect(2, "map", `no command "map"`)
 	d.expect(2, "fit --in in.csv --nats nats://127.0.0.1:"+testbed.Port(t), "--work")
 }
 
@@ -80,6 +80,8 @@ func TestEveryFlagHasAVariableAndIsDocumented(t *testing.T) {
 		flags := regexp.MustCompile(`(?m)^\s+--([a-z-]+).*$`).FindAllStringSubmatch(help, -1)
 		if len(flags) < 10 {
 			t.Errorf("the help of %s lists %d flags", command, len(flags))
+		} else if first := flags[0][1]; first != "in" && first != "out" {
+			t.Errorf("the help of %s starts with --%s", command, first)
 		}
 		for _, flag := range flags {
 			variable := "$TILEKRIGE_" + strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_"))

@@ -11,6 +11,7 @@ import (
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/pipeline/raster"
 	"github.com/tilekrige/tilekrige/solver"
+	"github.com/tilekrige/tilekrige/solver/model"
 	"github.com/tilekrige/tilekrige/solver/problem"
 )
 
@@ -166,6 +167,25 @@ func (s *session) checkCover(ctx context.Context, p *prediction) error {
 	}
 	return badInput("--covariate-grid %s has no complete row of %s for the target at %s, the first such: fill it in, or leave the target out with --mask, --bbox, --from or --to",
 		file, columns, where)
+}
+
+// warnOfClasses names the classes of a categorical covariate that have no term in the model. Such a class may be one
+// with no readings, which is no fault, or another spelling of one that has them.
+func (s *session) warnOfClasses(m *model.Model, where string, found labels) {
+	few := func(texts []string) string { return fmt.Sprintf("%.40q", texts[:min(len(texts), 8)]) }
+	for _, name := range m.Trend.Columns() {
+		var known []string
+		for _, term := range m.Trend.Terms {
+			if term.Column == name {
+				known = append(known, term.Level)
+			}
+		}
+		unknown := slices.DeleteFunc(slices.Clone(found[colCovariate+name]), func(class string) bool { return slices.Contains(known, class) })
+		if len(unknown) > 0 {
+			s.Log.Warn("the model does not know some classes, so they get no effect of their own; check their spelling",
+				"covariate", name, "in", where, "unknown", few(unknown), "known", few(known))
+		}
+	}
 }
 
 // coverBytes estimates the memory that a task needs for the covariates at its targets.

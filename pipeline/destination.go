@@ -25,6 +25,8 @@ type destination struct {
 	canvas     *raster.Map
 	covariates *dataset
 	cover      *cover
+	// labels are those of the targets' covariates.
+	labels labels
 }
 
 // locate reads the files that say where to predict, and refuses a request that cannot be met.
@@ -50,11 +52,12 @@ func (s *session) locate(ctx context.Context, src *source) (_ *destination, err 
 		if to.timed && !at.layout.HasTime {
 			return nil, badInput("--at %s has no column of times, and the readings have: add one named %q, or give --time none", inputs.Targets[0].Location, src.layout.Names.Time)
 		}
-		to.rows, to.census = &at.dataset, at.census
+		to.rows, to.census, to.labels = &at.dataset, at.census, at.labels
 		return to, nil
 	}
 	shape := src.census
-	if options.SkipIncomplete = true; inputs.CovariateGrid != nil {
+	options.SkipIncomplete, options.Stations, options.StationID = true, "", "" // cells are not stations
+	if inputs.CovariateGrid != nil {
 		grid, err := s.ingestBeside(ctx, src, "covariate-grid", inputs.CovariateGrid, options)
 		if err != nil {
 			return nil, err
@@ -63,7 +66,7 @@ func (s *session) locate(ctx context.Context, src *source) (_ *destination, err 
 		if !regular {
 			return nil, badInput("--covariate-grid %s: its places are not a regular grid: predict at them with --at instead", inputs.CovariateGrid[0].Location)
 		}
-		shape, to.covariates, to.cover = grid.census, &grid.dataset, &cover{own, grid.layout.HasTime}
+		shape, to.covariates, to.cover, to.labels = grid.census, &grid.dataset, &cover{own, grid.layout.HasTime}, grid.labels
 	}
 	grid, err := settings.GridRequest.Choose(shape)
 	if err != nil {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -39,8 +38,21 @@ type ingested struct {
 	Chunks []piece
 	Keys   []store.Info
 	Count  headcount
-	// Labels holds the distinct texts of the fold column, up to one more than there may be folds.
-	Labels []string
+	Labels labels
+}
+
+// labels holds the distinct texts of each column of text, in order, up to one more than there may be folds.
+type labels map[string][]string
+
+func (l labels) add(column string, texts []string) {
+	for i, text := range texts {
+		if i > 0 && text == texts[i-1] {
+			continue
+		}
+		if at, found := slices.BinarySearch(l[column], text); !found && len(l[column]) <= holdout.MaxFolds {
+			l[column] = slices.Insert(l[column], at, text)
+		}
+	}
 }
 
 func (*ingestBrief) kind() string { return "ingest" }
@@ -68,7 +80,7 @@ func (b *ingestBrief) do(ctx context.Context, t *task) (ingested, error) {
 	if err != nil {
 		return ingested{}, inputFault(err)
 	}
-	c := chunker{task: t, buckets: b.Buckets, counter: newCounter(spaceOf(b.Layout)), labels: map[string]bool{}}
+	c := chunker{task: t, buckets: b.Buckets, counter: newCounter(spaceOf(b.Layout)), result: ingested{Labels: labels{}}}
 	for _, split := range b.Layout.Splits[b.Starts[t.index]:b.Starts[t.index+1]] {
 		tally, err := reader.Read(ctx, split, func(batch *readings.Batch) error { return c.add(ctx, batchTable(batch)) })
 		if err != nil {
@@ -79,7 +91,6 @@ func (b *ingestBrief) do(ctx context.Context, t *task) (ingested, error) {
 	if err := c.flush(ctx); err != nil {
 		return ingested{}, err
 	}
-	c.result.Labels = slices.Sorted(maps.Keys(c.labels))
 	c.result.Count, err = c.counter.finish(ctx, t, "")
 	return c.result, err
 }
@@ -91,7 +102,6 @@ type chunker struct {
 	rows    arrowio.Table
 	keys    keys
 	counter *counter
-	labels  map[string]bool
 	result  ingested
 }
 
@@ -124,10 +134,8 @@ func (c *chunker) flush(ctx context.Context) error {
 	}
 	c.result.Chunks = append(c.result.Chunks, piece{File: info, Rows: rows.Len()})
 	c.counter.add(rows)
-	for _, label := range column(c.rows, colFold).Str {
-		if len(c.labels) <= holdout.MaxFolds {
-			c.labels[label] = true
-		}
+	for _, column := range c.rows {
+		c.result.Labels.add(column.Name, column.Str)
 	}
 	if c.buckets > 0 {
 		info, err = c.writeTables(ctx, suffix+"-keys", keyColumns, c.keys.of(rows, c.buckets))
@@ -144,7 +152,7 @@ type source struct {
 	tally  readings.Tally
 	census *partition.Census
 	keys   []store.Info
-	labels []string
+	labels labels
 }
 
 // ingest reads a table into the store. The keys of its rows go into so many buckets, if any.
@@ -165,14 +173,15 @@ func (s *session) ingest(ctx context.Context, layout *readings.Layout, buckets i
 	if err != nil {
 		return nil, err
 	}
-	src := &source{layout: layout}
+	src := &source{layout: layout, labels: labels{}}
 	for _, r := range results(receipts) {
 		src.tally.Merge(r.Tally)
 		src.Chunks, src.Counts = append(src.Chunks, r.Chunks...), append(src.Counts, r.Count)
-		src.keys, src.labels = append(src.keys, r.Keys...), append(src.labels, r.Labels...)
+		src.keys = append(src.keys, r.Keys...)
+		for column, texts := range r.Labels {
+			src.labels.add(column, texts)
+		}
 	}
-	slices.Sort(src.labels)
-	src.labels = slices.Compact(src.labels)
 	if err := layout.Check(src.tally); err != nil {
 		return nil, inputFault(err)
 	}

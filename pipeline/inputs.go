@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tilekrige/tilekrige/arrowio/readings"
 	"github.com/tilekrige/tilekrige/pipeline/job"
@@ -44,7 +48,7 @@ func findInputs(ctx context.Context, flag, out string, patterns ...string) ([]jo
 	for _, pattern := range patterns {
 		found, err := store.FindInputs(ctx, pattern, readings.IsData)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, badInput("--%s %s: there is no such file, or none in it is CSV, Parquet or Arrow: check the path", flag, pattern)
+			return nil, badInput("--%s %s: there is no such file, nor a directory with tables in it: check the path", flag, pattern)
 		} else if err != nil {
 			return nil, badInput("--%s: %w", flag, err)
 		}
@@ -75,7 +79,7 @@ func findOne(ctx context.Context, flag, out, pattern string) ([]job.Input, error
 }
 
 // spec finds the request's files and reads its model. out is the resolved location of its store.
-func (r *Request) spec(ctx context.Context, command, out string) (spec *job.Spec, err error) {
+func (r *Request) spec(ctx context.Context, command, out string, log *slog.Logger) (spec *job.Spec, err error) {
 	if err := r.check(); err != nil {
 		return nil, userFault(err)
 	}
@@ -95,10 +99,7 @@ func (r *Request) spec(ctx context.Context, command, out string) (spec *job.Spec
 			return nil, err
 		}
 	}
-	// A directory of readings may hold the other files too.
-	if others := slices.Concat(in.Stations, in.Targets, in.Mask, in.CovariateGrid); len(in.Readings) > len(r.In) {
-		in.Readings = slices.DeleteFunc(in.Readings, func(f job.Input) bool { return slices.Contains(others, f) })
-	}
+	r.setAside(in, log)
 	if in.Stations != nil {
 		spec.Settings.Read.Stations = in.Stations[0].Location
 	}
@@ -111,6 +112,24 @@ func (r *Request) spec(ctx context.Context, command, out string) (spec *job.Spec
 		}
 	}
 	return spec, r.checkCovariates(spec)
+}
+
+// setAside takes out of the readings the job's other files, which a directory or a glob may hold too. A file that
+// --in names by itself stays, and so does the only one.
+func (r *Request) setAside(in *job.Inputs, log *slog.Logger) {
+	for _, other := range slices.Concat(in.Stations, in.Targets, in.Mask, in.CovariateGrid) {
+		named := slices.ContainsFunc(r.In, func(pattern string) bool {
+			location, _ := store.Resolve(pattern) // findInputs has checked it
+			return location == other.Location
+		})
+		at := slices.Index(in.Readings, other)
+		if at < 0 || named || len(in.Readings) == 1 {
+			continue
+		}
+		if in.Readings = slices.Delete(in.Readings, at, at+1); !slices.Contains(in.Stations, other) {
+			log.Warn("a file that says where to predict is left out of the readings; if it holds readings too, give it an --in of its own", "file", other.Location)
+		}
+	}
 }
 
 // adoptCovariates has the covariates of a given model read from the input.
@@ -147,7 +166,7 @@ func ReadModel(ctx context.Context, location string) (*model.Model, error) {
 	return m, nil
 }
 
-// readInput returns the whole of a small file.
+// readInput returns the whole of a small text file, as UTF-8.
 func readInput(ctx context.Context, in job.Input, limit int64) ([]byte, error) {
 	if in.Size > limit {
 		return nil, badInput("%s has %d MiB, and such a file may have at most %d", in.Location, in.Size>>20, limit>>20)
@@ -157,7 +176,7 @@ func readInput(ctx context.Context, in job.Input, limit int64) ([]byte, error) {
 		return nil, userFault(err)
 	}
 	defer f.Close()
-	return io.ReadAll(store.Reader(f))
+	return io.ReadAll(transform.NewReader(store.Reader(f), unicode.BOMOverride(transform.Nop)))
 }
 
 // opener opens the job's inputs, and nothing else.

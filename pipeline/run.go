@@ -59,6 +59,10 @@ func (s *session) design(ctx context.Context) (*prediction, *job.Readings, error
 	if err := s.train(ctx, set); err != nil {
 		return nil, nil, err
 	}
+	if s.spec.Model != nil {
+		s.warnOfClasses(set.Model, "--in", src.labels)
+	}
+	s.warnOfClasses(set.Model, "the targets", to.labels)
 	p, err := s.plan(ctx, set, to)
 	return p, account, err
 }

@@ -131,7 +131,7 @@ func (s *session) prepare(ctx context.Context, command string, r Request) (err e
 	if s.store, err = s.OpenStore(r.Out); err != nil {
 		return userFault(err)
 	}
-	if s.spec, err = r.spec(ctx, command, s.store.Location()); err != nil {
+	if s.spec, err = r.spec(ctx, command, s.store.Location(), s.Log); err != nil {
 		return err
 	}
 	text, err := json.Marshal(s.spec)

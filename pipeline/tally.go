@@ -163,6 +163,8 @@ func (s *session) survey(ctx context.Context, layout *readings.Layout) (*source,
 	}
 	if layout.HasTime {
 		account.From, account.To = instant(src.census.MinTime), instant(src.census.MaxTime)
+	} else if layout.Options.Time != readings.NoTime && account.Repeats >= all.Events {
+		s.Log.Warn("no column of times was found, yet most places have several readings, which are taken as of one time; give --time COLUMN, or --time none if that is right")
 	}
 	telemetry.CountRows(ctx, "read", account.Read)
 	telemetry.CountRows(ctx, "skipped", account.Read-account.Used)

@@ -27,9 +27,12 @@ func Validate(ctx context.Context, r Request, o Options) (*ValidationSummary, er
 		if err != nil {
 			return err
 		}
-		folds, err := r.Holdout.Divide(src.census, src.labels, r.Seed)
+		folds, err := r.Holdout.Divide(src.census, src.labels[colFold], r.Seed)
 		if err != nil {
 			return userFault(err)
+		}
+		if s.spec.Model != nil {
+			s.warnOfClasses(s.spec.Model, "--in", src.labels)
 		}
 		var scores []foldScore
 		for first := 0; first < folds.Len(); first += foldsAtOnce {
@@ -202,7 +205,12 @@ func (b *scoreBrief) do(ctx context.Context, t *task) (total sums, err error) {
 	}
 	held := asReadings(chunk)
 	level, _ := priorReading(plan.Model)
+	scored := newKeySet(held.Len())
 	for i, reading := range held.Value {
+		before := scored.count
+		if scored.add([]int64{int64(hashRow(hashEvent(held.Event(i)), held, i))}); scored.count == before {
+			continue // an exact copy
+		}
 		sd := s.wide.sdObs[i]
 		if held.ErrorSD != nil {
 			sd = math.Hypot(sd, held.ErrorSD[i])

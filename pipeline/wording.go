@@ -57,11 +57,14 @@ func (p *page) readings(r job.Readings) {
 	if r.Repeats > 0 {
 		p.say("", "%s used at the same place and time as another, with another value", humanize.Comma(r.Repeats))
 	}
-	where := fmt.Sprintf("%q at %s (%s)", r.Columns.Value, count(r.Sites, "place"), r.Layout)
+	layout, when := string(r.Layout), "with no time"
 	if r.From != nil {
-		where += ", " + period(*r.From, *r.To)
+		when = period(*r.From, *r.To)
 	}
-	p.say("", "%s", where)
+	if r.Layout == partition.Tracks && (r.From == nil || r.From.Equal(*r.To)) {
+		layout = "scattered"
+	}
+	p.say("", "%q at %s (%s), %s", r.Columns.Value, count(r.Sites, "place"), layout, when)
 }
 
 func (p *page) model(summary *fit.Summary) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime/pprof"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -29,6 +30,7 @@ func newCommand(name, usage string, act func(*cli.Context) (summary, error), gro
 	for _, g := range groups {
 		cmd.Flags = append(cmd.Flags, g.flags...)
 	}
+	cmd.CustomHelpTemplate = helpTemplate(cmd.Flags)
 	cmd.Action = func(c *cli.Context) error {
 		if err := applyConfig(c); err != nil {
 			return command.Usage(err)
@@ -51,6 +53,27 @@ func newCommand(name, usage string, act func(*cli.Context) (summary, error), gro
 		return show(c.App.Writer, s, asJSON)
 	}
 	return cmd
+}
+
+// helpTemplate lists flags in the order given, with those that most users want first. The library's own template sorts
+// flags and headings by name.
+func helpTemplate(flags []cli.Flag) string {
+	var text strings.Builder
+	text.WriteString("NAME:\n   {{template \"helpNameTemplate\" .}}\n\nUSAGE:\n   {{template \"usageTemplate\" .}}\n")
+	heading := ""
+	for _, flag := range flags {
+		if own := flag.(cli.CategorizableFlag).GetCategory(); own != heading {
+			heading = own
+			fmt.Fprintf(&text, "\n%s\n", heading)
+		}
+		names, usage, _ := strings.Cut(flag.String(), "\t")
+		names, _, repeatable := strings.Cut(names, " [")
+		if repeatable {
+			names += " ..."
+		}
+		fmt.Fprintf(&text, "   --%s\t%s\n", strings.TrimLeft(names, "-"), usage)
+	}
+	return text.String()
 }
 
 func show(w io.Writer, s summary, asJSON bool) error {

@@ -66,7 +66,7 @@ func runCommand() *cli.Command {
 	l.output.text("out", &r.Out, "`DIR` or s3:// URL for the results, and for the work in progress", "")
 	return l.command("run", "fit a model, unless one is given, and map the readings", "--out DIR ",
 		func(ctx context.Context) (summary, error) { return pipeline.Run(ctx, *r, l.options) },
-		modelFlags(r), targetFlags(r, &l.options), tileFlags(r))
+		targetFlags(r, &l.options), modelFlags(r), tileFlags(r))
 }
 
 func fitCommand() *cli.Command {
@@ -81,9 +81,10 @@ func fitCommand() *cli.Command {
 func planCommand() *cli.Command {
 	l := newJobLine().withWork()
 	r := &l.request
+	l.output.text("out", new(string), "`DIR` is not touched; the flag is there so that a run's command line serves", "")
 	return l.command("plan", "print the tiles, solvers and costs of a run, and solve nothing", "",
 		func(ctx context.Context) (summary, error) { return pipeline.Plan(ctx, *r, l.options) },
-		modelFlags(r), targetFlags(r, &l.options), tileFlags(r))
+		targetFlags(r, &l.options), modelFlags(r), tileFlags(r))
 }
 
 func validateCommand() *cli.Command {
@@ -97,5 +98,5 @@ func validateCommand() *cli.Command {
 	g.value("horizon", &h.Horizon, "`DURATION` that each fold of the future holds out", "the folds share the last fifth of the times")
 	return l.command("validate", "score predictions of held-out readings, beside inverse-distance weighting", "",
 		func(ctx context.Context) (summary, error) { return pipeline.Validate(ctx, *r, l.options) },
-		modelFlags(r), g, tileFlags(r))
+		g, modelFlags(r), tileFlags(r))
 }

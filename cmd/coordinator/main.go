@@ -2,6 +2,7 @@
 package main
 
 import (
+	"fmt"
 	_ "time/tzdata" // so that --time-zone works in an image with no zone files
 
 	"github.com/urfave/cli/v2"
@@ -15,6 +16,12 @@ func main() {
 		Usage: "krige readings in space and time",
 		// A condition or a path may hold a comma. The flags that take lists of names split them themselves.
 		DisableSliceFlagSeparator: true,
-		Commands:                  []*cli.Command{runCommand(), fitCommand(), planCommand(), validateCommand(), simulateCommand(), exportCommand()},
+		Before: func(c *cli.Context) error {
+			if name := c.Args().First(); name != "" && c.App.Command(name) == nil {
+				return fmt.Errorf("there is no command %q (see coordinator --help)", name)
+			}
+			return nil
+		},
+		Commands: []*cli.Command{runCommand(), fitCommand(), planCommand(), validateCommand(), simulateCommand(), exportCommand()},
 	})
 }

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/tilekrige/tilekrige/arrowio/readings"
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/pipeline"
@@ -111,6 +114,9 @@ func targetFlags(r *pipeline.Request, o *pipeline.Options) *group {
 			return r.CRS.UnmarshalText([]byte(text))
 		}
 		definition, err := os.ReadFile(text)
+		if err == nil {
+			definition, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), definition)
+		}
 		if err != nil {
 			return err
 		}
