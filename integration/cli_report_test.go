@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tilekrige/tilekrige/integration/testbed"
 	"github.com/tilekrige/tilekrige/pipeline/job"
@@ -155,6 +156,13 @@ func TestReportInABrowser(t *testing.T) {
 	d.write("globe.json", strings.Replace(d.read("sphere.json"), "80km", "2000km", 1))
 	r.view("globe", "--in globe.csv --model globe.json --cell 10deg --bbox -180,-90,180,90")
 	r.wantPage("Mean,Standard deviation,A,B,C,D,Tiles", "of the predictions are just the prior", "120°W")
+
+	// Targets that each have their own time and place are shown by stretches of time, and make no series.
+	d.table("track.csv", inMetres, changed(network(), func(r *reading) {
+		r.time, r.x = r.time.Add(time.Duration(r.y)*time.Second), r.x+float64(r.time.Day())
+	}))
+	r.view("track", "--in in.csv --model plane.json --at track.csv")
+	r.wantPage("Mean,Standard deviation,Tiles", " UTC to ")
 
 	d.table("one.csv", inMetres, network()[:1])
 	r.view("one", "--in in.csv --model plane.json --no-sd --at one.csv")
