@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tilekrige/tilekrige/integration/testbed"
 	"github.com/tilekrige/tilekrige/pipeline"
 	"github.com/tilekrige/tilekrige/pipeline/job"
 	"github.com/tilekrige/tilekrige/pipeline/queue"
@@ -127,9 +128,16 @@ func (f faultyFile) ReadAt(p []byte, off int64) (int, error) {
 	return f.File.ReadAt(p, off)
 }
 
+// coarseModel costs next to nothing to solve, which suits hundreds of runs.
+const coarseModel = `{
+	"format_version": 1, "coordinates": "metres", "trend": {"mean": 0}, "noise_sd": 0.1,
+	"scales": [{"name": "regional", "range": "80km", "lattice": {"x0": 0, "y0": 0, "dx": 20000, "dy": 20000}}],
+	"processes": [{"name": "weather", "time_scale": "3d", "site_sd": 0.05, "scale_sd": [1]}]
+}`
+
 func TestEachFileOperationFailsInTurn(t *testing.T) {
 	t.Parallel()
-	request := pipeline.Request{In: []string{input()}, Model: filepath.Join(cleanRun(t), job.ModelFile), Out: t.TempDir()}
+	request := pipeline.Request{In: []string{input()}, Model: testbed.WriteFile(t, "coarse.json", coarseModel), Out: t.TempDir()}
 	check(t, errors.Join(request.Cell.UnmarshalText([]byte("20km")), request.Tile.UnmarshalText([]byte("60km"))))
 	counter := new(fault)
 	must(pipeline.Run(t.Context(), request, pipeline.Options{OpenStore: counter.open, Slots: 1}))
