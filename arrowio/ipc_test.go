@@ -43,7 +43,7 @@ func TestIPCReadsOneBatchAlone(t *testing.T) {
 	tables := []Table{sample(1001, 1), sample(0, 2), sample(20000, 3), sample(3, 4)}
 	meta := map[string]string{"tile": "7"}
 	var file bytes.Buffer
-	if err := WriteIPC(&file, meta, tables...); err != nil {
+	if err := writeIPC(&file, meta, tables...); err != nil {
 		t.Fatal(err)
 	}
 	source := &countingReader{ReaderAt: bytes.NewReader(file.Bytes())}
@@ -150,7 +150,7 @@ func BenchmarkIPCRoundTrip(b *testing.B) {
 	var file bytes.Buffer
 	for b.Loop() {
 		file.Reset()
-		if err := WriteIPC(&file, nil, table); err != nil {
+		if err := writeIPC(&file, nil, table); err != nil {
 			b.Fatal(err)
 		}
 		if _, err := readAll(file.Bytes()); err != nil {
@@ -158,4 +158,18 @@ func BenchmarkIPCRoundTrip(b *testing.B) {
 		}
 	}
 	b.SetBytes(int64(file.Len()))
+}
+
+// writeIPC writes a whole file with one batch for each table.
+func writeIPC(file *bytes.Buffer, meta map[string]string, batches ...Table) error {
+	w, err := NewIPCWriter(file, batches[0], meta)
+	if err != nil {
+		return err
+	}
+	for _, t := range batches {
+		if err := w.Write(t); err != nil {
+			return err
+		}
+	}
+	return w.Close()
 }

@@ -181,21 +181,3 @@ func footerLength(b []byte) int {
 func indexChecksum(index, footer []byte) uint32 {
 	return crc32.Update(crc32.Checksum(index, castagnoli), castagnoli, footer)
 }
-
-// WriteIPC writes a whole file with one batch for each table, of which there
-// must be at least one.
-func WriteIPC(w io.Writer, meta map[string]string, batches ...Table) error {
-	if len(batches) == 0 {
-		return errors.New("no table to write")
-	}
-	iw, err := NewIPCWriter(w, batches[0], meta)
-	if err != nil {
-		return err
-	}
-	for _, t := range batches {
-		if err := iw.Write(t); err != nil {
-			return err
-		}
-	}
-	return iw.Close()
-}

@@ -83,7 +83,8 @@ func TestOwnOutputsAreInput(t *testing.T) {
 	var ipc, parquet, csv bytes.Buffer
 	pw, pErr := arrowio.NewParquetWriter(&parquet, table, nil)
 	cw, cErr := arrowio.NewCSVWriter(&csv, table)
-	if err := errors.Join(pErr, cErr, arrowio.WriteIPC(&ipc, nil, table), pw.Write(table), pw.Close(), cw.Write(table), cw.Close()); err != nil {
+	iw, iErr := arrowio.NewIPCWriter(&ipc, table, nil)
+	if err := errors.Join(pErr, cErr, iErr, iw.Write(table), iw.Close(), pw.Write(table), pw.Close(), cw.Write(table), cw.Close()); err != nil {
 		t.Fatal(err)
 	}
 	for _, b := range []*bytes.Buffer{&ipc, &parquet, &csv} {

@@ -30,12 +30,6 @@ func TestBadOptions(t *testing.T) {
 	}
 }
 
-func TestValidateNeedsNoFile(t *testing.T) {
-	if good, bad := (Options{TimeZone: "UTC+1"}).Validate(), (Options{TimeZone: "Mars"}).Validate(); good != nil || bad == nil {
-		t.Errorf("got %v and %v", good, bad)
-	}
-}
-
 func TestRowsAreSkippedUnderOneReason(t *testing.T) {
 	one(`lon,lat,time,value,sd,height,land,fold
 1,2,2021-03-04,5,0.5,10,urban,1.0

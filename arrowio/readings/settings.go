@@ -24,12 +24,6 @@ const (
 	timeUnitUsage = `give --time-unit unix, excel, a unit such as d or h, or "hours since 1900-01-01"`
 )
 
-// Validate returns an Error if the options are wrong whatever the input.
-func (o Options) Validate() error {
-	_, err := newSettings(o)
-	return err
-}
-
 // ParseZone returns the zone that Options.TimeZone names, which is UTC for "".
 func ParseZone(name string) (*time.Location, error) {
 	zone, ok := parse.Zone(name)

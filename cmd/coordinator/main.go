@@ -3,7 +3,6 @@ package main
 
 import (
 	"fmt"
-	_ "time/tzdata" // so that --time-zone works in an image with no zone files
 
 	"github.com/urfave/cli/v2"
 
