@@ -170,3 +170,12 @@ func TestUnfinishedJobOutlivesMistakes(t *testing.T) {
 		t.Errorf("the work was lost: %+v", s.Stages)
 	}
 }
+
+func TestInterruptSaysHowToResume(t *testing.T) {
+	d, server := newDesk(t), startCluster(t)
+	d.table("in.csv", inMetres, network())
+	run := testbed.Start(t, nil, binary(t, "coordinator"), "run", "--in", d.path("in.csv"), "--out", d.path("out"), "--nats", server.url())
+	run.AwaitOutput("stage running") // with no worker, for ever
+	run.Signal(os.Interrupt)
+	run.Expect(130, "repeat the command")
+}

@@ -172,7 +172,7 @@ func (s *session) checkCover(ctx context.Context, p *prediction) error {
 // warnOfClasses names the classes of a categorical covariate that have no term in the model. Such a class may be one
 // with no readings, which is no fault, or another spelling of one that has them.
 func (s *session) warnOfClasses(m *model.Model, where string, found labels) {
-	few := func(texts []string) string { return fmt.Sprintf("%.40q", texts[:min(len(texts), 8)]) }
+	few := func(texts []string) string { return fmt.Sprintf("%.200s", strings.Join(texts, ", ")) }
 	for _, name := range m.Trend.Columns() {
 		var known []string
 		for _, term := range m.Trend.Terms {

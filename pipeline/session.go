@@ -89,7 +89,8 @@ func conduct(ctx context.Context, command string, r Request, o Options, stages f
 	ctx, end := telemetry.Start(ctx, command)
 	defer func() { end(err) }()
 	s = &session{Options: o.withDefaults()}
-	if r.Out == "" {
+	resumable := r.Out != ""
+	if !resumable {
 		if o.NATS.URL != "" {
 			return nil, badInput("--nats needs a place for work files that the workers can reach too: give --work")
 		}
@@ -122,6 +123,8 @@ func conduct(ctx context.Context, command string, r Request, o Options, stages f
 	if err == nil || (queue.ClassOf(err) == queue.BadInput && s.tentative) {
 		// Bad input leaves no job behind, so that the corrected command is not refused as another run.
 		err = errors.Join(err, s.removeWork(held))
+	} else if resumable && ctx.Err() != nil {
+		s.Log.Info("the work so far is kept; repeat the command to resume it")
 	}
 	return s, err
 }

@@ -195,3 +195,9 @@ func TestOriginOfAProjection(t *testing.T) {
 func TestAccentsMakeOneClassHoweverEncoded(t *testing.T) {
 	one("lon,lat,value,land\n5,50,2,for\u00eat\n6,50,3,fore\u0302t\n").expect(t, Options{Covariates: list("land")}, nil, `5 50 2 "forêt"`, `6 50 3 "forêt"`)
 }
+
+func TestCodeForAMistypedColumnIsRefused(t *testing.T) {
+	in := one("lon,lat,Temp (C)\n5,50,0\n6,50,3\n")
+	in.expect(t, Options{Value: "temp", Missing: list("temp=0")}, skips{MissingCode: 1}, "6 50 3")
+	in.refuse(t, Options{Value: "temp", Missing: list("tmp=0")}, `"tmp", which the input lacks`)
+}

@@ -28,6 +28,8 @@ type inspector struct {
 	votes []int
 	// undated holds a date of each source that does not show its order.
 	undated map[int]string
+	// seen holds the keys of the columns of all sources.
+	seen map[string]bool
 }
 
 // Inspect settles how to read the named files, which make up one input, and cuts
@@ -43,7 +45,7 @@ func Inspect(ctx context.Context, open Opener, names []string, options Options) 
 	}
 	in := &inspector{
 		settings: s, layout: &Layout{Version: LayoutVersion, Options: options},
-		votes: make([]int, len(s.Covariates)), undated: map[int]string{},
+		votes: make([]int, len(s.Covariates)), undated: map[int]string{}, seen: map[string]bool{},
 	}
 	if in.stations, err = loadStations(ctx, open, s); err != nil {
 		return nil, err
@@ -64,6 +66,9 @@ func Inspect(ctx context.Context, open Opener, names []string, options Options) 
 	if s.strict() && len(in.layout.Sources) > 1 {
 		return nil, fault("put them in one, so that each has a row number", "the targets are in %d tables", len(in.layout.Sources))
 	}
+	if err := in.checkMissing(); err != nil {
+		return nil, err
+	}
 	for i, name := range s.Covariates {
 		categorical := slices.Contains(s.Categorical, name) || in.votes[i] > 0 && !s.Targets
 		in.layout.Covariates = append(in.layout.Covariates, Covariate{name, categorical})
@@ -72,6 +77,22 @@ func Inspect(ctx context.Context, open Opener, names []string, options Options) 
 		return nil, err
 	}
 	return in.layout, nil
+}
+
+// checkMissing refuses a code for a column that no source has, since the code
+// would go on being read as a number. Targets need not have the readings' columns.
+func (in *inspector) checkMissing() error {
+	roles := []string{"x", "y", "lon", "lat", "time", "value"}
+	for _, entry := range in.settings.Missing {
+		at := strings.LastIndexByte(entry, '=')
+		if at < 0 || in.settings.Targets {
+			continue
+		}
+		if k := key(entry[:at]); !in.seen[k] && !slices.Contains(roles, k) {
+			return fault("check its spelling", "--missing %s names the column %.40q, which the input lacks", entry, entry[:at])
+		}
+	}
+	return nil
 }
 
 // add inspects one table and adds it to the layout.
@@ -86,6 +107,9 @@ func (in *inspector) add(f *openFile, src *Source, table cells.Table, units []st
 	}
 	b := &binder{view: newView(table.Fields(), src.label(), in.stations), settings: in.settings, stations: in.stations}
 	b.setUnits(units)
+	for _, k := range b.keys {
+		in.seen[k] = true
+	}
 	// A missing column says more than the fault that it causes in some row.
 	unreadable := b.sample(f, src, table, parts)
 	if err := b.bind(); err != nil {
