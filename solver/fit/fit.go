@@ -102,6 +102,7 @@ const (
 func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, quilt, error) {
 	rows := max(leastPatchRows, min(mostPatchRows, 2*f.rows.Len()))
 	pilot, flat, noLimit := f.fittingPatches(rows/3), f.flat(), math.Inf(1)
+	f.local = f.localVariance(flat.model, pilot.patches)
 	best := f.optimise(ctx, f.start(flat.model), pilot, 15, roughly, noLimit)
 	if math.IsInf(best.loss, 1) {
 		return nil, pilot, errors.New("the first model's covariance cannot be factored")
@@ -117,7 +118,9 @@ func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, qui
 		changed = f.chooseTransform(best.model, transform) || changed
 	}
 	if changed {
-		best, flat = f.optimise(ctx, best.model, pilot, 10, roughly, noLimit), f.flat()
+		flat = f.flat()
+		f.local = f.localVariance(flat.model, pilot.patches)
+		best = f.optimise(ctx, best.model, pilot, 10, roughly, noLimit)
 	}
 	if !f.beatsFlat(best, flat, pilot) {
 		return flat, quilt{pilot.patches, 1, 1}, ctx.Err()

@@ -116,7 +116,8 @@ func TestFlatFieldIsRidgeRegression(t *testing.T) {
 	var normal mat.Dense
 	normal.Mul(design, design.T())
 	for k, unit := range []float64{stat.StdDev(x, nil), 1, 1} {
-		normal.Set(k, k, normal.At(k, k)+math.Pow(result.Model.NoiseSD*unit/(coefficientSD*sd), 2))
+		ratio := result.Model.NoiseSD * unit / (coefficientSD * sd)
+		normal.Set(k, k, normal.At(k, k)+ratio*ratio)
 	}
 	var right, want mat.VecDense
 	right.MulVec(design, y)

@@ -38,7 +38,7 @@ func (s *survey) heldPatches(count int) []heldPatch {
 		n := len(patches)
 		sh := shape{times: s.repeats(4), scattered: s.gridded(), thin: 1}
 		if sh.sites = min(patchSites, 96/sh.times); s.base.Layout != partition.Stations {
-			sh.thin = s.thinning(0.8*s.even(n, 3), 0, sh.sites)
+			sh.thin = s.thinning(0.8*s.even(n, 3), 0, float64(sh.sites))
 		}
 		sh.pace = s.pace(sh.sites, sh.thin)
 		p := heldPatch{patch: s.newPatch(anchor, sh, n)}

@@ -49,10 +49,10 @@ func newIndex(s *survey) index {
 	return x
 }
 
-// query asks for count sites of rank below thin. A second apart counts as pace diameters.
+// query asks for count sites whose rank is from low up to low + thin. A second apart counts as pace diameters.
 type query struct {
-	count      int
-	thin, pace float64
+	count           int
+	low, thin, pace float64
 }
 
 // search is a query under way.
@@ -92,7 +92,7 @@ func (x index) nearest(row int32, q query, taken []int32) []int32 {
 }
 
 func (h *search) reaches(b *box) bool {
-	if float64(b.rank) >= h.thin {
+	if float64(b.rank) >= h.low+h.thin {
 		return false
 	}
 	gap := h.pace * max(0, b.first-h.seconds, h.seconds-b.last)
@@ -107,11 +107,12 @@ func (h *search) reaches(b *box) bool {
 func (h *search) scan(s *survey, from, to int) {
 	for i := from; i < to; i++ {
 		p := &s.sites[s.site[i]]
-		if float64(p.rank) >= h.thin {
+		rank := float64(p.rank) - h.low
+		if rank < 0 || rank >= h.thin {
 			continue
 		}
 		dx, dy, dz, dt := p.at[0]-h.at[0], p.at[1]-h.at[1], p.at[2]-h.at[2], h.pace*(s.seconds[i]-h.seconds)
-		if square := (float64(dx*dx+dy*dy+dz*dz) + dt*dt) * (1 + tieBreak*float64(p.rank)/h.thin); square < h.worst {
+		if square := (float64(dx*dx+dy*dy+dz*dz) + dt*dt) * (1 + tieBreak*rank/h.thin); square < h.worst {
 			h.offer(s.site[i], square)
 		}
 	}

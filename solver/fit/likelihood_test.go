@@ -49,7 +49,8 @@ func oracle(f *fitter, m *model.Model, rows []int32) (*mat.SymDense, []float64) 
 	c.Lower(matrix, events)
 	matrix.Symmetrize()
 	for i, row := range rows {
-		matrix.Row(i)[i] += m.NoiseSD*m.NoiseSD + math.Pow(f.rows.ErrorSD[row]/f.values.unit, 2)
+		stated := f.rows.ErrorSD[row] / f.values.unit
+		matrix.Row(i)[i] += m.NoiseSD*m.NoiseSD + stated*stated
 		y[i] = f.values.y[row] - m.Trend.Terms[0].Coefficient*f.values.design[0][row]
 	}
 	return mat.NewSymDense(n, matrix.Data), y

@@ -17,6 +17,8 @@ type fitter struct {
 	*survey
 	values  *values
 	workers int
+	// local is the semivariance of neighbouring sites.
+	local   float64
 	scorers [lanes]scorer
 }
 
@@ -73,7 +75,7 @@ func (f *fitter) evaluate(m *model.Model, q quilt) *estimate {
 	e := &estimate{model: m, parameters: f.parameters(m)}
 	e.objective = f.sum(newKernel(m, e.parameters, q.patches), q.patches)
 	for i, p := range e.parameters {
-		prior := f.prior(p)
+		prior := f.priorAt(p, m)
 		prior.sd /= math.Sqrt(q.overlap)
 		z := (p.get(m) - prior.mean) / prior.sd
 		e.loss, e.penalty = e.loss+z*z/2, e.penalty+z*z/2

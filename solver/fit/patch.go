@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/covariance"
 )
 
@@ -54,8 +55,8 @@ func (s *survey) pace(count int, thin float64) float64 {
 
 // thinning maps u in [0, 1) to no thinning for the given share of patches, and else evenly in its logarithm down to
 // where count sites span the extent.
-func (s *survey) thinning(u, compact float64, count int) float64 {
-	least := min(1, 2*float64(count)/s.crowd)
+func (s *survey) thinning(u, compact, count float64) float64 {
+	least := min(1, 2*count/s.crowd)
 	return math.Pow(least, max(0, u-compact)/(1-compact))
 }
 
@@ -108,15 +109,16 @@ func (s *survey) fittingPatches(rows int) quilt {
 	if s.gridded() {
 		choices = [...]int{3, 5, 10}
 	}
-	// The nearest readings on a track lie along it, and say little about the gaps between tracks.
-	compact := 0.25
-	if s.tracks() {
-		compact = 0
+	// The nearest readings on a track lie along it and say little about the gaps between tracks, so where there are
+	// plenty every patch is thinned.
+	compact, densest := 0.25, 1.0
+	if s.tracks() && !s.timeless() {
+		compact, densest = 0, max(0.25, min(1, 3000/s.crowd))
 	}
 	for k := 0; rows > 0; k++ {
 		times := s.repeats(choices[int(3*s.even(k, 1))])
 		sh := shape{times: times, sites: min(patchSites, patchRows/times), scattered: s.even(k, 2) < 0.7}
-		sh.thin = s.thinning(s.even(k, 3), compact, sh.sites)
+		sh.thin = densest * s.thinning(s.even(k, 3), compact, float64(sh.sites)/densest)
 		if sh.pace = s.pace(sh.sites, sh.thin); s.tracks() {
 			sh.pace *= math.Exp2(4*s.even(k, 4) - 2)
 		}
@@ -132,9 +134,11 @@ func (s *survey) newPatch(anchor int32, sh shape, key int) *patch {
 	if sh.sites >= len(s.sites) {
 		outer = 0
 	}
-	sites := s.index.nearest(anchor, query{sh.sites - 2*outer, sh.thin, sh.pace}, nil)
+	// Thinned patches draw on different sites, but on low ranks, which the index and the sampler favour.
+	low := min(1-sh.thin, 12*sh.thin) * partition.Uniform(partition.Mix(uint64(key)))
+	sites := s.index.nearest(anchor, query{sh.sites - 2*outer, low, sh.thin, sh.pace}, nil)
 	for _, thin := range []float64{sh.thin / 6, sh.thin / 40} {
-		sites = append(s.index.nearest(anchor, query{outer, max(thin, min(1, float64(sh.sites)/s.crowd)), sh.pace}, sites), sites...)
+		sites = append(s.index.nearest(anchor, query{outer, 0, max(thin, min(1, float64(sh.sites)/s.crowd)), sh.pace}, sites), sites...)
 	}
 	p := &patch{frame: covariance.NewFrame(s.base, s.sites[s.site[anchor]].point)}
 	wanted := s.chooseTimes(anchor, sh, key)

@@ -59,7 +59,7 @@ func (s *survey) fieldPrice(m *model.Model, k int) float64 {
 	}
 	coarser := 1.0
 	if k > 0 {
-		coarser = max(1, float64(m.Scales[k].Range)/max(12*s.spacing, float64(m.Scales[0].Range)))
+		coarser = max(1, float64(m.Scales[k].Range)/max(20*s.spacing, 2*float64(m.Scales[0].Range)))
 	}
 	return priceScale + priceFine*[]float64{1: 0.6, 2: 1, 3: 2}[m.Scales[k].Order]/(coarser*coarser)
 }

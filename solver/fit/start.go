@@ -57,3 +57,20 @@ func (s *survey) learnPace(m *model.Model) {
 	}
 	s.trackPace = metres / s.diameter / seconds
 }
+
+// localVariance returns half the mean squared difference of the residuals at the two innermost sites of each patch.
+func (f *fitter) localVariance(flat *model.Model, patches []*patch) float64 {
+	sum, pairs, y := 1e-3, 1.0, make([]float64, 2)
+	for _, p := range patches {
+		inner := int32(len(p.places) - 1)
+		for a, row := range p.rows {
+			for b := a - 1; p.place[a] == inner && b >= 0 && p.place[b] >= inner-1; b-- {
+				if p.place[b] != inner && p.time[a] == p.time[b] {
+					f.values.residuals(y, flat, []int32{row, p.rows[b]})
+					sum, pairs = sum+(y[0]-y[1])*(y[0]-y[1])/2, pairs+1
+				}
+			}
+		}
+	}
+	return sum / pairs
+}
