@@ -26,7 +26,8 @@ type Correlation struct {
 
 // NewCorrelation returns the Matérn correlation of s or, given a cell, the correlation of s on a lattice of such cells.
 // The two differ much at lags of a cell or two. Their difference fades out smoothly over the short lags, since a step
-// in it would make matrices indefinite.
+// in it would make matrices indefinite. The variogram is then within 3% of the lattice's, and below four cells within
+// 0.5%, or 1.5% for order 3.
 func NewCorrelation(s model.Scale, cell Cell) *Correlation {
 	xx, xy, yy := s.Anisotropy.Tensor()
 	k2 := s.Kappa() * s.Kappa()

@@ -116,7 +116,8 @@ func TestGridHasItsLatticesCorrelation(t *testing.T) {
 				// The error is a share of the variogram, and grows where the lattice's table gives way to the Matérn.
 				share := 0.03
 				if math.Hypot(float64(to%side-14), float64(to/side-14)) < 4 {
-					share = 0.005
+					// Order 3 gives up its fade's flat top to stay positive definite.
+					share = []float64{1: 0.005, 2: 0.005, 3: 0.015}[order]
 				}
 				if got := matrix.At(to, from); math.Abs(got-exact) > share*(1-exact) {
 					t.Fatalf("order %d, range %v cells, point %d: %v, want %v", order, cells, to, got, exact)
