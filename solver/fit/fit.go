@@ -47,6 +47,8 @@ type Result struct {
 // ErrInput matches the errors that the readings or the options cause.
 var ErrInput = errors.New("cannot fit a model")
 
+var errUnfactored = errors.New("the fit found no model whose covariance could be factored")
+
 func inputError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInput, fmt.Sprintf(format, args...))
 }
@@ -73,6 +75,9 @@ func Fit(ctx context.Context, c *partition.Census, sample *problem.Readings, o O
 		transform = transforms(s.rows.Value, o.Transform)[0]
 	}
 	f := &fitter{survey: s, values: newValues(s.rows, transform, terms), workers: o.Workers}
+	if !usable(f.values.unit) {
+		return nil, outOfRange("the value")
+	}
 	best, q, err := f.estimate(ctx, o.Transform)
 	if err != nil {
 		return nil, err
@@ -102,10 +107,9 @@ const (
 func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, quilt, error) {
 	rows := max(leastPatchRows, min(mostPatchRows, 2*f.rows.Len()))
 	pilot, flat, noLimit := f.fittingPatches(rows/3), f.flat(), math.Inf(1)
-	f.local = f.localVariance(flat.model, pilot.patches)
 	best := f.optimise(ctx, f.start(flat.model), pilot, 15, roughly, noLimit)
 	if math.IsInf(best.loss, 1) {
-		return nil, pilot, errors.New("the first model's covariance cannot be factored")
+		return nil, pilot, errUnfactored
 	}
 	changed := f.tracks() && !f.timeless()
 	if changed {
@@ -119,7 +123,11 @@ func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, qui
 	}
 	if changed {
 		flat = f.flat()
-		f.local = f.localVariance(flat.model, pilot.patches)
+	}
+	if m := best.model; m.Layout == partition.Stations && f.lasting(m.Processes[len(m.Processes)-1]) {
+		f.local, changed = f.localVariance(flat.model, pilot.patches), true
+	}
+	if changed {
 		best = f.optimise(ctx, best.model, pilot, 10, roughly, noLimit)
 	}
 	if !f.beatsFlat(best, flat, pilot) {
@@ -131,6 +139,9 @@ func (f *fitter) estimate(ctx context.Context, transform string) (*estimate, qui
 		if best = f.optimise(ctx, m, whole, 15, closely, noLimit); !math.IsInf(best.loss, 1) || m.NoiseSD > 1 {
 			break
 		}
+	}
+	if math.IsInf(best.loss, 1) {
+		return nil, whole, errUnfactored
 	}
 	return best, whole, ctx.Err()
 }

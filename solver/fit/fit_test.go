@@ -245,6 +245,7 @@ func TestNothingToFit(t *testing.T) {
 		"every reading is 7": func(r *problem.Readings) { r.Value = slices.Repeat([]float64{7}, r.Len()) },
 		"sites and there":    func(r *problem.Readings) { clear(r.X); clear(r.Y) },
 		"there are 3":        func(r *problem.Readings) { *r = *r.Select([]int32{0, 1, 2}) },
+		"more than 1e100":    func(r *problem.Readings) { r.Value[0], r.Value[1], r.Value[2] = 1e200, 2e200, 3e200 },
 		"there are 0":        func(r *problem.Readings) { *r = problem.Readings{} },
 		`"z" is the same`: func(r *problem.Readings) {
 			r.Covariates = []model.Column{{Name: "z", Numbers: make([]float64, r.Len())}}
@@ -290,6 +291,7 @@ func TestAwkwardReadings(t *testing.T) {
 		"noise": func(_ int, _, _, z float64) float64 { return z },
 		"plane": func(_ int, x, y, _ float64) float64 { return x + 2*y },
 		"spike": func(i int, _, _, _ float64) float64 { return 1 - min(1, math.Abs(float64(i-4))) },
+		"fill":  func(i int, x, _, z float64) float64 { return x + z + 9.97e36*float64(i%40/39) },
 		"rain":  func(_ int, x, _, z float64) float64 { return math.Pow(max(0, z+math.Sin(x)-1), 3) },
 	}
 	for where, layout := range layouts {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/model"
 )
@@ -17,7 +19,7 @@ type fitter struct {
 	*survey
 	values  *values
 	workers int
-	// local is the semivariance of neighbouring sites.
+	// local is the semivariance of neighbouring stations, once the slowest process is known to be a lasting one.
 	local   float64
 	scorers [lanes]scorer
 }
@@ -51,7 +53,7 @@ type estimate struct {
 	converged  bool
 }
 
-// sum returns the objective over the patches. Its loss is infinite if a covariance cannot be factored.
+// sum returns the objective over the patches. Its loss is infinite if a covariance cannot be factored, or a sum overflows.
 func (f *fitter) sum(k *kernel, patches []*patch) *objective {
 	var parts [lanes]*objective
 	f.inLanes(func(lane int, s *scorer) {
@@ -65,6 +67,10 @@ func (f *fitter) sum(k *kernel, patches []*patch) *objective {
 	})
 	for _, part := range parts[1:] {
 		parts[0].add(part)
+	}
+	if total := floats.Sum(parts[0].information.Data) + parts[0].loss; math.IsNaN(total) || math.IsInf(total, 0) {
+		parts[0] = newObjective(len(k.parameters))
+		parts[0].loss = math.Inf(1)
 	}
 	return parts[0]
 }
@@ -163,8 +169,9 @@ func (e *estimate) covariance(known func(parameter) bool) dense.Matrix {
 			c.Row(i)[i] *= 1e12
 		}
 	}
+	// The priors make the information positive definite, and sum lets only finite information through.
 	if dense.Potrf(c) != nil {
-		panic("fit: the information, priors included, is not positive definite")
+		panic("fit: the information is not positive definite")
 	}
 	dense.Potri(c)
 	c.Symmetrize()

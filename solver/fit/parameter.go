@@ -142,11 +142,11 @@ func (s *survey) prior(p parameter) prior {
 	return prior{-4.0, 8.0, math.Log(1e-7), math.Log(1e3)}
 }
 
-// priorAt is prior, but for the slowest process at stations. A few stations tell little of how a static field divides
+// priorAt is prior, but for a lasting process at stations. A few stations tell little of how a static field divides
 // among the scales, and keeping some of each predicts better, so the prior falls steeply below half the local variance.
 func (f *fitter) priorAt(p parameter, m *model.Model) prior {
 	own := f.prior(p)
-	if m.Layout == partition.Stations && p.isVariance() && p.kind != noiseVariance && p.process == len(m.Processes)-1 {
+	if f.local > 0 && p.isVariance() && p.kind != noiseVariance && p.process == len(m.Processes)-1 {
 		if own.mean = math.Log(f.local / 2); p.get(m) < own.mean {
 			own.sd = 1
 		}

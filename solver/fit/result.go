@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -50,18 +51,18 @@ func (f *fitter) result(e *estimate, q quilt) *Result {
 func (f *fitter) uncertainty(e *estimate, q quilt) dense.Matrix {
 	c := e.covariance(nil)
 	for i, p := range e.parameters {
-		overlap := q.overlap
-		switch p.kind {
-		case noiseVariance:
-			overlap = q.rowOverlap
-		case siteVariance, scaleVariance, timeScale:
-			if float64(e.model.Processes[p.process].TimeScale) < f.duration/10 {
-				overlap = q.rowOverlap
-			}
-		case coefficient:
-			if !f.static(f.values.design[p.scale]) {
-				overlap = q.rowOverlap
-			}
+		lasting := false
+		switch {
+		case p.kind == coefficient:
+			lasting = f.static(f.values.design[p.scale])
+		case p.shapesScale():
+			lasting = f.lasting(slices.MaxFunc(e.model.Processes, func(a, b model.Process) int { return cmp.Compare(a.SD[p.scale], b.SD[p.scale]) }))
+		case p.kind != noiseVariance:
+			lasting = f.lasting(e.model.Processes[p.process])
+		}
+		overlap := q.rowOverlap
+		if lasting {
+			overlap = q.overlap
 		}
 		dense.Scale(math.Sqrt(overlap), c.Row(i))
 		for k := range c.Rows {
@@ -70,6 +71,9 @@ func (f *fitter) uncertainty(e *estimate, q quilt) dense.Matrix {
 	}
 	return c
 }
+
+// lasting reports whether the process changes so slowly that the data see it only a few times over.
+func (s *survey) lasting(p model.Process) bool { return float64(p.TimeScale) > s.duration/10 }
 
 // static reports whether each site has one value in column.
 func (s *survey) static(column []float64) bool {

@@ -46,7 +46,9 @@ func (f *fitter) chooseTransform(m *model.Model, kind string) bool {
 	}
 	candidates := []*values{f.values}
 	for _, t := range list {
-		candidates = append(candidates, newValues(f.rows, t, f.values.covariates))
+		if v := newValues(f.rows, t, f.values.covariates); usable(v.unit) {
+			candidates = append(candidates, v)
+		}
 	}
 	best, least := f.values, 0.0
 	for i, held := range f.holdOut(m, transformPatches, candidates...) {

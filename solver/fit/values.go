@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -66,11 +67,19 @@ func newValues(r *problem.Readings, t model.Transform, c covariates) *values {
 	return v
 }
 
+// usable reports whether numbers with this standard deviation can be squared and summed.
+func usable(sd float64) bool { return sd > 1e-100 && sd < 1e100 }
+
+func outOfRange(what string) error {
+	return inputError("%s varies by more than 1e100 or less than 1e-100: look for a code for missing values, or change the unit", what)
+}
+
 // fences returns the bounds beyond which a value is a gross outlier: three times the central 98% away from it.
 func fences(y []float64) (low, high float64) {
 	some := thinned(y, 4096)
-	low, high = quantile(some, 0.01), quantile(some, 0.99)
-	if low == high {
+	slices.Sort(some)
+	tail := max(len(some)/100, min(1, len(some)/20))
+	if low, high = some[tail], some[len(some)-1-tail]; low == high {
 		return math.Inf(-1), math.Inf(1)
 	}
 	return low - 3*(high-low), high + 3*(high-low)
@@ -126,6 +135,9 @@ func newCovariates(r *problem.Readings) (covariates, error) {
 			mean, sd := stat.MeanStdDev(column.Numbers, nil)
 			if slices.Min(column.Numbers) == slices.Max(column.Numbers) {
 				return c, inputError("the covariate %q is the same in every row that the fit reads: leave it out", column.Name)
+			}
+			if !usable(sd) {
+				return c, outOfRange(fmt.Sprintf("the covariate %q", column.Name))
 			}
 			c.terms, c.units = append(c.terms, model.Term{Column: column.Name, Centre: mean}), append(c.units, sd)
 			continue
