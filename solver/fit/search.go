@@ -100,12 +100,15 @@ func (s *searcher) try(ctx context.Context, m *model.Model) bool {
 func (f *fitter) search(ctx context.Context, first *estimate, q quilt) *estimate {
 	s := &searcher{fitter: f, quilt: q, best: first, evidence: 1.5 * q.overlap}
 	if !f.timeless() {
-		s.try(ctx, s.withProcess())
+		fast, slow := first.model.Processes[0].TimeScale, first.model.Processes[1].TimeScale
+		if slow > 4*max(fast, partition.Duration(f.interval/4)) || !s.try(ctx, oneProcess(first.model)) {
+			s.try(ctx, s.withProcess())
+		}
 	}
 	s.try(ctx, s.withScale())
 	for k := len(s.best.model.Scales) - 1; k > 0; k-- {
 		if m := s.best.model; m.Scales[k].Range < 3*m.Scales[k-1].Range {
-			s.try(ctx, merged(m, k))
+			s.try(ctx, oneScale(m, k))
 		}
 	}
 	s.prune(ctx)
@@ -177,8 +180,22 @@ func (s *searcher) withScale() *model.Model {
 	return m
 }
 
-// merged returns m with scale k and the one before it made one.
-func merged(m *model.Model, k int) *model.Model {
+// oneProcess returns m with its two processes made one.
+func oneProcess(m *model.Model) *model.Model {
+	m = clone(m)
+	fast, slow := &m.Processes[0], m.Processes[1]
+	share := slow.Variance() / m.Variance()
+	fast.TimeScale *= partition.Duration(math.Pow(float64(slow.TimeScale/fast.TimeScale), share))
+	fast.SiteSD = math.Hypot(fast.SiteSD, slow.SiteSD)
+	for k, sd := range slow.SD {
+		fast.SD[k] = math.Hypot(fast.SD[k], sd)
+	}
+	m.Processes = m.Processes[:1]
+	return m
+}
+
+// oneScale returns m with scale k and the one before it made one.
+func oneScale(m *model.Model, k int) *model.Model {
 	m = clone(m)
 	var short, long float64
 	for _, p := range m.Processes {
