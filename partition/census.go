@@ -94,6 +94,9 @@ func (c *Census) Merge(other *Census) {
 	c.events.merge(&other.events)
 }
 
+// narrowGap is the degrees of empty longitude up to which rows still count as ringing the sphere.
+const narrowGap = 15
+
 // Extent returns the smallest box that holds every row. On the sphere it leaves out the widest empty range of
 // longitudes, and starts at a longitude written the way the rows write theirs.
 func (c *Census) Extent() Box {
@@ -109,7 +112,7 @@ func (c *Census) Extent() Box {
 		if w[0] > w[1] {
 			continue
 		}
-		if gap := w[0] - last; gap > max(widest, 0)*1.001+1e-9 {
+		if gap := w[0] - last; gap > max(widest, narrowGap)*1.001 {
 			widest, b.MinX = gap, c.Longitude(w[0])
 			b.MaxX = b.MinX + 360 - gap
 		}
@@ -131,10 +134,10 @@ func (c *Census) Longitude(x float64) float64 {
 	return c.Space.Near(x, 0)
 }
 
-// Times returns the distinct times in order, or nil when there are too many to keep.
+// Times returns the distinct times in order, or nil when there are none or too many to keep.
 func (c *Census) Times() []int64 { return c.times.sorted() }
 
-// Axes returns the distinct values of X and of Y in order, each nil when there are too many to keep.
+// Axes returns the distinct values of X and of Y in order, each nil when there are none or too many to keep.
 func (c *Census) Axes() (xs, ys []float64) { return c.xs.sorted(), c.ys.sorted() }
 
 // Sites returns a uniform sample of the distinct places, in random order, and an estimate of how many there are. Up to
@@ -303,7 +306,7 @@ func (s *sample) result() (events []Event, total float64) {
 	if s.ceiling == 0 {
 		return events, float64(len(events))
 	}
-	return events, max(float64(len(events)), sampleSize/Uniform(s.ceiling))
+	return events, max(float64(len(events)+1), sampleSize/Uniform(s.ceiling))
 }
 
 // Mix scrambles the bits of v. It is a bijection, and the finaliser of the SplitMix64 generator.

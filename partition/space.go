@@ -45,6 +45,12 @@ func (s Space) Metres(y float64) (perX, perY float64) {
 	return degree * max(0, math.Cos(y*Radians)), degree
 }
 
+// PerY returns the metres in one unit of Y, which are the same everywhere.
+func (s Space) PerY() float64 {
+	_, perY := s.Metres(0)
+	return perY
+}
+
 // Embed returns p in Cartesian metres, in which distances on the sphere are chords.
 func (s Space) Embed(p Point) [3]float64 {
 	if s == Plane {

@@ -1,7 +1,9 @@
 package solver
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/dense"
@@ -16,20 +18,22 @@ func witnesses(inside, targets float64) float64 {
 	return 240 + 28*math.Sqrt(min(inside, max(0, targets-inside)))
 }
 
-// speed returns the metres that change the field about as much as a second does, from the geometric means of the ranges
-// and time scales. Time scales count as no less than least and no more than most.
-func speed(m *model.Model, least, most float64) float64 {
-	var sum, total float64
+// typical returns the geometric means of the model's ranges, in metres, and of its time scales, in seconds, weighted by
+// their variances. A time scale counts as neither very much less nor very much more than the readings' span.
+func typical(m *model.Model, span partition.Duration) (metres, seconds float64) {
+	span = max(span, 1e-6)
+	var total float64
 	for _, process := range m.Processes {
 		for k, sd := range process.SD {
-			sum += sd * sd * math.Log(float64(m.Scales[k].Range)/min(most, max(least, float64(process.TimeScale))))
+			metres += sd * sd * math.Log(float64(m.Scales[k].Range))
+			seconds += sd * sd * math.Log(float64(min(100*span, max(span/1e4, process.TimeScale))))
 			total += sd * sd
 		}
 	}
 	if total == 0 {
-		return 1
+		return 1, float64(span)
 	}
-	return 0.7 * math.Exp(sum/total)
+	return math.Exp(metres / total), math.Exp(seconds / total)
 }
 
 // semivariance returns about half the variance of the difference of the field's scales over a short lag.
@@ -60,23 +64,45 @@ func cull(p *problem.Problem, t *Task, targets int) {
 		return
 	}
 	space := p.Model.Space
-	span := max(1e-6, float64(partition.Between(p.Steps[0].Time, p.Steps[len(p.Steps)-1].Time)))
-	c := &culler{Problem: p, speed: speed(p.Model, span/1e4, 100*span)}
+	metres, seconds := typical(p.Model, partition.Between(p.Steps[0].Time, p.Steps[len(p.Steps)-1].Time))
+	c := &culler{Problem: p, speed: 0.7 * metres / seconds}
 	for _, r := range p.Readings {
 		probe, time := partition.NewProbe(space, p.Sites[r.Place]), p.Steps[r.Step].Time
 		_, gap := probe.Gap(&t.Overlap.Region)
-		late := c.speed * float64(max(0, t.Window.First-time, time-t.Window.Last)) / partition.Second
+		lag := max(0, t.Window.First-time, time-t.Window.Last)
+		if gap == 0 && lag <= t.Window.Linger {
+			lag = 0
+		}
+		late := c.speed * float64(lag) / partition.Second
 		c.add(space, probe.Point, c.speed*float64(partition.Between(t.Window.First, time)), gap*gap+late*late)
 	}
-	inside := 0.0
-	for i, away := range c.away {
-		if away == 0 && (c.nearest[i] < 0 || c.mismatch(i) > c.Noise[i]/8) {
-			c.keep(i)
-			inside++
-		}
-	}
+	inside := c.keepInside()
 	c.choose(int(witnesses(inside, float64(targets))), blendMargin(space, t.Tile))
 	c.merge()
+}
+
+// mostInside bounds the readings kept among a tile's targets, for when the plan's sample missed a clump of them.
+const mostInside = 4000
+
+// keepInside keeps the readings among the targets that differ from each other, and returns how many.
+func (c *culler) keepInside() (kept float64) {
+	var inside []int
+	for i, away := range c.away {
+		if away == 0 {
+			inside = append(inside, i)
+		}
+	}
+	if len(inside) > mostInside {
+		// In an order that spreads them over the whole time, should the bound be reached.
+		slices.SortFunc(inside, func(a, b int) int { return cmp.Compare(partition.Mix(uint64(a)), partition.Mix(uint64(b))) })
+	}
+	for _, i := range inside {
+		if kept < mostInside && (c.nearest[i] < 0 || c.mismatch(i) > c.Noise[i]/8) {
+			c.keep(i)
+			kept++
+		}
+	}
+	return kept
 }
 
 // mismatch returns the semivariance between reading i and the nearest one kept.
@@ -90,12 +116,9 @@ func (c *culler) mismatch(i int) float64 {
 func (c *culler) merge() {
 	n := len(c.Readings)
 	weight, spread, sums := make([]float64, n), make([]float64, n), dense.New(n, c.Values.Cols)
-	white := 0.0 // on tracks the site scale is noise, which the solver adds whole
-	for _, process := range c.Model.Processes {
-		white += process.SiteSD * process.SiteSD
-	}
+	site := c.Model.SiteVariance() // on tracks it is noise, which the solver adds whole
 	for i, near := range c.nearest {
-		if mismatch := c.mismatch(i); mismatch <= (c.Noise[i]+white)/2 {
+		if mismatch := c.mismatch(i); mismatch <= (c.Noise[i]+site)/2 {
 			weight[near] += 1 / c.Noise[i]
 			spread[near] += mismatch / c.Noise[i]
 			dense.Axpy(1/c.Noise[i], c.Values.Row(i), sums.Row(int(near)))

@@ -2,6 +2,8 @@ package solver
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/model"
@@ -15,6 +17,9 @@ func Krige(ctx context.Context, m *model.Model, readings, at *problem.Readings, 
 	r.Readings.Add(readings.X, readings.Y, readings.Time)
 	r.At.Add(at.X, at.Y, at.Time)
 	if err := m.Complete(r.Readings); err != nil {
+		return nil, err
+	}
+	if err := m.Validate(); err != nil {
 		return nil, err
 	}
 	plan, err := NewPlan(m, r)
@@ -43,6 +48,9 @@ func Krige(ctx context.Context, m *model.Model, readings, at *problem.Readings, 
 				blend.SD[i] += share * (part.SD[k] - blend.SD[i])
 			}
 		}
+	}
+	if row := slices.Index(total, 0); row >= 0 {
+		return nil, fmt.Errorf("no tile covers target %d", row)
 	}
 	return blend, nil
 }

@@ -62,6 +62,53 @@ func TestWindowsKeepTheSlowProcess(t *testing.T) {
 	}
 }
 
+// A slow process needs readings from long before and after its targets, however few of the readings those are.
+func TestTargetsAtOneTimeUseAllTimes(t *testing.T) {
+	for name, c := range map[string]struct {
+		layout          partition.Layout
+		sites, readings int
+	}{"places that never repeat": {partition.Tracks, 900, 900}, "wells with two visits": {partition.Stations, 300, 600}} {
+		t.Run(name, func(t *testing.T) {
+			m := twoScales(partition.Plane, 60*km, 300*km, 0.2,
+				model.Process{TimeScale: day / 4, SiteSD: 0.2, SD: []float64{0.4, 0}},
+				model.Process{TimeScale: partition.Forever, SD: []float64{2, 2}})
+			m.Layout = c.layout
+			random, box := rand.New(rand.NewPCG(1, 6)), partition.Box{MaxX: 300 * km, MaxY: 300 * km}
+			s := scene{m, new(problem.Readings), new(problem.Readings)}
+			for i := range c.readings {
+				place := inBox(box, rand.New(rand.NewPCG(uint64(i%c.sites), 7)))
+				add(s.readings, place, math.Floor(200*random.Float64()))
+			}
+			s.readings = s.readings.Canonical()
+			for range 300 {
+				add(s.targets, inBox(box, random), 100)
+			}
+			exact := uncut
+			exact.Solver = solver.Direct
+			if mean, sd := gap(s.draw(t, 1).krige(t, exact), s.krige(t, solver.Request{})); !(mean < 0.15 && sd < 0.05) {
+				t.Errorf("means are off by %.3f sd and sds by %.3f", mean, sd)
+			}
+		})
+	}
+}
+
+func TestASurveyOnAGridIsUncertainBetweenItsPoints(t *testing.T) {
+	var sds []*solver.Result
+	for _, layout := range []partition.Layout{partition.Tracks, partition.Gridded} {
+		m := &model.Model{
+			Space: partition.Plane, Layout: layout, NoiseSD: 0.02,
+			Scales: []model.Scale{{Range: 4 * km, Order: 2}}, Processes: []model.Process{{SD: []float64{1}}},
+		}
+		s := clouded(m, 15, upTo(1), 1000, 1)
+		s.readings.Value = make([]float64, s.readings.Len())
+		add(s.targets, partition.Point{X: 7.5 * km, Y: 7.5 * km}, 0)
+		sds = append(sds, s.krige(t, solver.Request{}))
+	}
+	if _, sd := gap(sds[0], sds[1]); !(sd < 0.15) {
+		t.Errorf("the sd is %v on the grid's lattice, and %v by the formula", sds[1].SD, sds[0].SD)
+	}
+}
+
 func TestIntervalsCoverTheTruth(t *testing.T) {
 	square := partition.Box{MaxX: 600 * km, MaxY: 600 * km}
 	for name, c := range map[string]struct {

@@ -21,16 +21,15 @@ const sprinkled = 2000
 // root of S(k) = -N. Shorter scales are noise to a longer one. The answer is the slowest decay among the scales.
 func screening(m *model.Model, spacing float64) float64 {
 	variances := make([]float64, len(m.Scales))
-	white := m.NoiseVariance()
+	own := m.NoiseVariance() + m.SiteVariance()
 	for _, process := range m.Processes {
-		white += process.SiteSD * process.SiteSD
 		for k, sd := range process.SD {
 			variances[k] += sd * sd
 		}
 	}
 	longest := 0.0
 	for k, scale := range m.Scales {
-		noise := white * spacing * spacing
+		noise := own * spacing * spacing
 		for i, other := range m.Scales {
 			if other.Range < scale.Range {
 				noise += variances[i] * max(other.CorrelationArea(), spacing*spacing)
@@ -49,7 +48,7 @@ func screening(m *model.Model, spacing float64) float64 {
 // region's own density, so it reaches across gaps.
 func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Overlap {
 	o := partition.Overlap{Region: sites.region, Horizon: t.horizon, Steep: kind != Field && !t.culls(kind)}
-	if math.IsInf(float64(t.Tile), 1) {
+	if t.untiled() {
 		for sector := range o.Reach {
 			o.Reach[sector] = everywhere
 		}
@@ -95,21 +94,20 @@ func (t *tiler) depth(spacing float64, kind Kind) float64 {
 }
 
 func (t *tiler) culls(kind Kind) bool {
-	return kind == Direct && t.model.Layout == partition.Tracks && !math.IsInf(float64(t.Tile), 1)
+	return kind == Direct && t.model.Layout == partition.Tracks && !t.untiled()
 }
 
 // fine returns where a region's lattices keep their spacing: far enough out that the readings which weigh most are
 // resolved as they would be without tiles.
 func (t *tiler) fine(region partition.Box, spacing float64) partition.Box {
 	space := t.model.Space
-	if math.IsInf(float64(t.Tile), 1) {
+	if t.untiled() {
 		return t.everything
 	}
 	pad := 0.0
 	for _, scale := range t.model.Scales {
-		_, perY := space.Metres(0)
-		cell := scale.Lattice.DY * perY
-		own := min(max(1.5*spacing, 3*cell, min(0.7*float64(scale.Range), 8*cell)), 30*cell)
+		cell := scale.Lattice.DY * space.PerY()
+		own := min(max(1.5*spacing, 3*cell, min(0.9*float64(scale.Range)*scale.Anisotropy.Stretch(), 10*cell)), 30*cell)
 		if pad == 0 || own < pad {
 			pad = own
 		}

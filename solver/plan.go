@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/tilekrige/tilekrige/partition"
-	"github.com/tilekrige/tilekrige/solver/direct"
 	"github.com/tilekrige/tilekrige/solver/field"
 	"github.com/tilekrige/tilekrige/solver/model"
 	"github.com/tilekrige/tilekrige/solver/problem"
@@ -15,11 +14,7 @@ import (
 // MaxTasks is the most tiles times windows that a plan may have.
 const MaxTasks = 200_000
 
-const (
-	usualMemory = 1 << 30
-	// maxCopies is how many tasks a reading of a large job may go to, on average, before the tiles count as too small.
-	maxCopies = 25
-)
+const usualMemory = 1 << 30
 
 // Request describes a job to plan.
 type Request struct {
@@ -43,6 +38,8 @@ type Request struct {
 	Solver Kind
 }
 
+func (r Request) untiled() bool { return math.IsInf(float64(r.Tile), 1) }
+
 // Plan is a job cut into tasks. It can be stored as JSON.
 type Plan struct {
 	Space  partition.Space
@@ -65,6 +62,10 @@ type Task struct {
 	// Fine is where the lattices keep the model's spacing.
 	Fine   partition.Box
 	Solver Kind
+	// Chosen says that the planner picked the solver, so that Solve may pick a cheaper one once it has the readings.
+	Chosen bool
+	// Averaged says that each site's readings at far times are averaged, where otherwise they only share a step.
+	Averaged bool
 	// Culled says that the solver gets only a choice of the readings outside the tile.
 	Culled bool
 	// Bin is the length of the bins that times fall in, in microseconds, or zero if each time is a step.
@@ -90,7 +91,7 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 	if r.Memory == 0 {
 		r.Memory = usualMemory
 	}
-	if math.IsInf(float64(r.Tile), 1) {
+	if r.untiled() {
 		r.Memory = max(r.Memory, r.Ceiling)
 	}
 	tiler, err := newTiler(m, r)
@@ -118,75 +119,4 @@ func NewPlan(m *model.Model, r Request) (*Plan, error) {
 		}
 	}
 	return p, nil
-}
-
-// search returns the windows and the tiles, raising the memory if it must and may.
-func (t *tiler) search() ([]window, []tile, error) {
-	windows, estimate, err := t.chooseWindows()
-	if err != nil {
-		return nil, nil, err
-	}
-	if t.Solver == "" && t.Grid != nil && t.model.Layout == partition.Tracks && direct.Suits(t.model, t.domain) {
-		t.Solver = Direct
-		if others, cheaper, _ := t.chooseWindows(); cheaper < estimate {
-			windows = others
-		} else {
-			t.Solver = ""
-		}
-	}
-	top := largest(windows)
-	tiles, score, err := t.tiles(top, false)
-	if err != nil {
-		return nil, nil, err
-	}
-	needed, routed := max(1, score/overMemory-1)*float64(t.Memory), 0.0
-	for _, tile := range tiles {
-		routed += t.task(tile, top).Readings * float64(len(windows))
-	}
-	copies := routed / float64(t.Readings.Rows)
-	cramped := t.Tile == 0 && t.Window == 0 && routed > 1e8 && copies > maxCopies
-	switch {
-	case score < overMemory && !cramped:
-		return windows, tiles, nil
-	case t.Memory < t.Ceiling:
-		t.Memory = int64(min(float64(t.Ceiling), 2*needed))
-		return t.search()
-	case cramped && t.Memory < usualMemory:
-		return nil, nil, fmt.Errorf("tiles that fit in %d MiB would each need so much overlap that every reading is copied %.0f times: raise --memory",
-			t.Memory>>20, copies)
-	case cramped:
-		return windows, tiles, nil
-	}
-	return nil, nil, fmt.Errorf("a tile needs about %.0f MiB and a task may use %d MiB: raise --memory, or lower --tile or --window",
-		math.Ceil(needed/(1<<20)), t.Memory>>20)
-}
-
-// chooseWindows tries ever more windows for as long as that makes the job cheaper, and estimates its score.
-func (t *tiler) chooseWindows() (windows []window, best float64, err error) {
-	if t.Window > 0 {
-		if windows, err = t.clock.windowsOf(t.Window); err != nil {
-			return nil, 0, err
-		}
-		_, best, err = t.tiles(largest(windows), true)
-		return windows, best, err
-	}
-	best = math.Inf(1)
-	for count := 1; count == 1 || count <= len(t.clock.targets); count *= 2 {
-		tried := t.clock.windows(count)
-		_, score, err := t.tiles(largest(tried), true)
-		if err != nil {
-			return nil, 0, err
-		}
-		// A cut in time costs the slow processes more accuracy than one in space, so it has to gain more.
-		if score *= float64(len(tried)); count > 1 {
-			score *= 1.3
-		}
-		if score < best || best >= overMemory {
-			best, windows = score, tried
-		}
-		if score < 0.2 || (score > 1.5*best && best < overMemory) {
-			break
-		}
-	}
-	return windows, best, nil
 }

@@ -112,6 +112,18 @@ func TestDefaultTimes(t *testing.T) {
 	if r := mapRequest(t, uneven, partition.Grid{}); !slices.Equal(r.Times, r.Readings.Times()) {
 		t.Errorf("a grid's own times became %v", r.Times)
 	}
+	var yearly []float64
+	for year := range 100 {
+		yearly = append(yearly, 365*float64(year))
+	}
+	surveys := passes(trackModel(), 100*km, 0, 0, 0, 0, 1)
+	surveys.model.Processes[0].TimeScale = 0
+	for i := range 2000 {
+		add(surveys.readings, partition.Point{X: float64(i * i), Y: float64(i)}, yearly[i/20])
+	}
+	if r := mapRequest(t, surveys, partition.Grid{}); len(r.Times) != len(yearly) {
+		t.Errorf("%d independent surveys got %d times", len(yearly), len(r.Times))
+	}
 	times := mapRequest(t, passes(trackModel(), 100*km, 6, 500, 4, 0, 1), partition.Grid{}).Times
 	if len(times) != 24 || partition.Between(times[0], times[1]) != day/4 {
 		t.Errorf("six days of tracks with a time scale of three got %d times", len(times))

@@ -97,8 +97,7 @@ func (r *Router) candidates(p partition.Point, lot float64) []int32 {
 			clear(r.nearby)
 		}
 		centre := partition.NewProbe(r.plan.Space, partition.Point{X: (key.i + 0.5) * r.side, Y: (key.j + 0.5) * r.side})
-		_, perY := r.plan.Space.Metres(0)
-		tiles = r.index.Near(&centre, math.Exp2(float64(key.level)/3), r.side*perY, nil)
+		tiles = r.index.Near(&centre, math.Exp2(float64(key.level)/3), r.side*r.plan.Space.PerY(), nil)
 		r.nearby[key] = tiles
 	}
 	return tiles

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/direct"
@@ -86,7 +87,7 @@ func (p *Plan) Solve(ctx context.Context, m *model.Model, task int, readings *pr
 	posed.Seed = partition.Mix(p.Seed) ^ uint64(task)
 	result.Stats.Readings, result.Stats.Steps = len(posed.Readings), len(posed.Steps)
 	sink := posed.sink(result)
-	switch t.Solver {
+	switch result.Stats.Solver = t.solverFor(&posed.Problem); result.Stats.Solver {
 	case Station:
 		err = station.Solve(ctx, &posed.Problem, sink)
 	case Field:
@@ -97,16 +98,24 @@ func (p *Plan) Solve(ctx context.Context, m *model.Model, task int, readings *pr
 		err = fmt.Errorf("there is no solver %q", t.Solver)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s solver: %w", t.Solver, err)
+		return nil, fmt.Errorf("%s solver: %w", result.Stats.Solver, err)
 	}
-	var sum float32
-	for _, column := range [][]float32{result.Anomaly, result.SD} {
-		for _, v := range column {
-			sum += v - v
-		}
-	}
-	if math.IsNaN(float64(sum)) {
-		return nil, fmt.Errorf("%s solver: a result is not finite", t.Solver)
+	if slices.ContainsFunc(result.Anomaly, notFinite) || slices.ContainsFunc(result.SD, notFinite) {
+		return nil, fmt.Errorf("%s solver: a result is not finite", result.Stats.Solver)
 	}
 	return result, nil
+}
+
+func notFinite(v float32) bool { return !(v >= -math.MaxFloat32 && v <= math.MaxFloat32) }
+
+// solverFor returns the task's solver, unless a few of its sites turn out to have so many readings that the direct
+// solver would take much longer than the station solver.
+func (t *Task) solverFor(p *problem.Problem) Kind {
+	if t.Solver != Direct || !t.Chosen || p.Model.Layout != partition.Stations {
+		return t.Solver
+	}
+	if size := p.Size(); direct.Cost(size).Seconds > 2*station.Cost(size).Seconds {
+		return Station
+	}
+	return Direct
 }

@@ -8,25 +8,9 @@ import (
 	"github.com/tilekrige/tilekrige/solver/direct"
 	"github.com/tilekrige/tilekrige/solver/field"
 	"github.com/tilekrige/tilekrige/solver/model"
-	"github.com/tilekrige/tilekrige/solver/problem"
-	"github.com/tilekrige/tilekrige/solver/station"
 )
 
-const (
-	// taskSeconds is what a task costs before it does anything.
-	taskSeconds = 0.003
-	// freshByte is the seconds of page faults for each byte of a cost.
-	freshByte = 1.2e-9
-	// inexact is how many times cheaper the field solver must be at stations, where its standard deviations rest most on
-	// draws and the other solvers' are exact.
-	inexact = 20
-	// overMemory multiplies the score of a tile that does not fit, so that any tiling that does is better.
-	overMemory = 1e12
-	// maxHalvings bounds the search.
-	maxHalvings = 30
-)
-
-// tiler cuts the domain by halving, as far as that makes each part cheaper.
+// tiler knows a job well enough to say what any tile of it would need and cost.
 type tiler struct {
 	Request
 	model *model.Model
@@ -42,7 +26,9 @@ type tiler struct {
 	// perSite is the readings a site has, and perPlace the scattered targets a place has, on average.
 	perSite, perPlace float64
 	targets           float64
-	view              around
+	// directMap says that the direct solver was found the cheapest for a map.
+	directMap bool
+	view      around
 }
 
 // samples is what a core hands on to its parts: the sites, the places of scattered targets, and the sites' spacing.
@@ -87,103 +73,20 @@ func newTiler(m *model.Model, r Request) (*tiler, error) {
 	for _, scale := range m.Scales {
 		t.horizon = max(t.horizon, 2*float64(scale.Range)*scale.Anisotropy.Stretch())
 	}
-	_, perY := space.Metres(0)
-	t.horizon = max(t.horizon, 2*m.Sites.DY*perY)
+	t.horizon = max(t.horizon, 2*m.Sites.DY*space.PerY())
 
-	_, events := r.Readings.Events()
-	span := float64(r.Readings.MaxTime - r.Readings.MinTime)
-	moments := min(float64(len(t.clock.readings)), 1+span/float64(t.clock.step))
-	if m.Layout == partition.Tracks {
-		t.layers = min(moments, 1+span/partition.Second/(3*fastest(m)))
-	} else {
-		t.layers = min(3, max(1, sites*moments/events))
+	span, moments := float64(partition.Between(r.Readings.MinTime, r.Readings.MaxTime)), t.clock.moments()
+	switch {
+	case m.Layout != partition.Tracks:
+		t.layers = min(10, max(1, 1/t.clock.occupancy))
+	case white(m):
+		t.layers = moments
+	default:
+		t.layers = min(moments, 1+span/(3*fastest(m)))
 	}
 	t.view.survey(t.root.sites, space, t.domain)
 	t.root.spacing = t.spacing(&t.view)
 	return t, nil
-}
-
-// tiles returns the tiles for windows like w, and the score of one such window. If no tiling fits, the score is that of
-// the smallest tile that does not.
-func (t *tiler) tiles(w window, probing bool) ([]tile, float64, error) {
-	if t.Tile == 0 {
-		tiles, score := t.halve(t.assess(t.domain, t.root, w), w, descent{parent: math.Inf(1), probing: probing})
-		return tiles, score, nil
-	}
-	cores := t.model.Space.Cut(t.domain, float64(t.Tile), MaxTasks)
-	if cores == nil {
-		return nil, 0, fmt.Errorf("--tile %s makes more than %d tiles", t.Tile, MaxTasks)
-	}
-	var tiles []tile
-	var total, worst float64
-	t.cover(cores, t.root, w, func(found tile, score float64) {
-		tiles, total, worst = append(tiles, found), total+score, max(worst, score)
-	})
-	if worst >= overMemory {
-		return nil, worst, nil
-	}
-	return tiles, total, nil
-}
-
-// cover assesses given cores, narrowing the samples on the way down to each.
-func (t *tiler) cover(cores []partition.Box, s samples, w window, found func(tile, float64)) {
-	box := cores[0]
-	for _, core := range cores {
-		box = partition.Plane.Union(box, core)
-	}
-	switch a := t.assess(box, s, w); {
-	case a.score == 0:
-	case len(cores) == 1:
-		found(a.tile, a.score)
-	default:
-		t.cover(cores[:len(cores)/2], a.near, w, found)
-		t.cover(cores[len(cores)/2:], a.near, w, found)
-	}
-}
-
-// descent is what halve knows of the way to a core.
-type descent struct {
-	depth, losses int
-	parent        float64 // the score of the core that was halved
-	// probing follows only the dearer half, and counts it twice: a quick estimate of the score, without the tiles.
-	probing bool
-}
-
-// halve returns the best tiling of a core that has been assessed. Halving can lose once and then gain, so it goes on
-// until the second loss in a row, and for as long as the tile does not fit.
-func (t *tiler) halve(whole assessment, w window, d descent) ([]tile, float64) {
-	if whole.score == 0 {
-		return nil, 0
-	}
-	space := t.model.Space
-	if d.losses++; whole.score < d.parent/2 || whole.score >= overMemory || space.Capped(whole.Core) {
-		d.losses = 0
-	}
-	if whole.score < 4*taskSeconds || d.depth == maxHalvings || d.losses > 1 {
-		return []tile{whole.tile}, whole.score
-	}
-	d.depth, d.parent = d.depth+1, whole.score
-	low, high := space.Halve(whole.Core)
-	first, second := t.assess(low, whole.near, w), t.assess(high, whole.near, w)
-	if second.score > first.score {
-		first, second = second, first
-	}
-	tiles, sum := t.halve(first, w, d)
-	switch {
-	case sum >= min(whole.score, overMemory):
-	case d.probing && second.score > 0:
-		sum *= 1 + second.score/first.score
-	case !d.probing:
-		more, rest := t.halve(second, w, d)
-		tiles, sum = append(tiles, more...), sum+rest
-	}
-	if min(sum, whole.score) >= overMemory {
-		return nil, min(sum, whole.score)
-	}
-	if sum >= 0.97*whole.score {
-		return []tile{whole.tile}, whole.score
-	}
-	return tiles, sum
 }
 
 // assessment is a core's tile with its cheapest solver, its score, and the samples near it. The score is zero if the
@@ -195,79 +98,82 @@ type assessment struct {
 }
 
 func (t *tiler) assess(core partition.Box, s samples, w window) (a assessment) {
+	base, region, places := t.frame(core, s)
+	if a.near.places = places; t.exactTargets && len(places.places) == 0 {
+		return a
+	}
+	sites := &t.view
+	sites.survey(s.sites, t.model.Space, region)
+	a.near.spacing = t.spacing(sites)
+	base.fine, a.score = t.fine(region, a.near.spacing), math.Inf(1)
+	for _, kind := range []Kind{Station, Direct, Field} {
+		if t.allows(kind, region) {
+			own := t.equip(base, kind, sites, a.near.spacing)
+			if score := t.score(t.task(own, w)); score < a.score {
+				a.tile, a.score = own, score
+			}
+		}
+	}
+	// A part of a grid may turn to the field solver, whose overlap is the deepest.
+	overlap := a.overlap
+	if t.model.Layout == partition.Gridded {
+		overlap = t.overlap(sites, a.near.spacing, Field)
+	}
+	a.near.sites = sites.narrow(s.sites, &overlap)
+	return a
+}
+
+// frame returns a core's tile with its margins and its counts of targets, the region that holds those targets, and the
+// places of scattered targets near it.
+func (t *tiler) frame(core partition.Box, s samples) (c tile, region partition.Box, near sample) {
 	space := t.model.Space
 	width, height := space.Sides(core)
-	side := max(width, height)
-	margin := min(0.12*side, max(0.6*s.spacing, 0.05*side))
+	side, least := max(width, height), 0.05
 	if t.model.Layout == partition.Gridded {
-		margin = min(0.12*side, max(0.6*s.spacing, 0.025*side))
+		least /= 2
 	}
-	base := tile{Tile: space.NewTile(core, t.domain, margin)}
-	region := base.Support(space)
-	if !space.Rings(t.domain) {
+	c.Tile = space.NewTile(core, t.domain, min(0.12*side, max(0.6*s.spacing, least*side)))
+	if region = c.Support(space); !space.Rings(t.domain) {
 		region = partition.Plane.Clip(region, t.domain)
 	}
 	region.MinY, region.MaxY = max(region.MinY, t.domain.MinY), min(region.MaxY, t.domain.MaxY)
 	if t.Grid != nil {
-		base.places = min(float64(t.Grid.NX), region.Width()/t.Grid.DX+1) * min(float64(t.Grid.NY), region.Height()/t.Grid.DY+1)
-		base.targets = base.places * float64(len(t.Times))
-	} else {
-		// A part's margin can pass its whole's, so the samples handed on reach a little further.
-		roomy := space.Grow(region, 0.15*side)
-		a.near.places, _ = s.places.inside(space, roomy)
-		places, bounds := a.near.places.inside(space, region)
-		if t.exactTargets {
-			if len(a.near.places.places) == 0 {
-				return a
-			}
-			if len(places.places) > 0 && !space.Capped(region) {
-				region = bounds
-			}
-		}
-		base.places = places.weight * float64(len(places.places)+1)
-		base.targets = base.places * t.perPlace
+		c.places = min(float64(t.Grid.NX), region.Width()/t.Grid.DX+1) * min(float64(t.Grid.NY), region.Height()/t.Grid.DY+1)
+		c.targets = c.places * float64(len(t.Times))
+		return c, region, near
 	}
-
-	sites := &t.view
-	sites.survey(s.sites, space, region)
-	a.near.spacing = t.spacing(sites)
-	base.fine = t.fine(region, a.near.spacing)
-	a.score = math.Inf(1)
-	for _, kind := range []Kind{Station, Direct, Field} {
-		if kind != Direct || t.culls(kind) {
-			base.overlap = t.overlap(sites, a.near.spacing, kind)
-			base.sites = sites.kept(&base.overlap)
-			base.outer = max(0, 1-sites.inside()/max(1, base.sites))
-			if t.listsSites(kind) && base.sites*base.outer < leastWitnesses {
-				inside := sites.inside()
-				base.sites = min(inside+leastWitnesses, float64(len(t.root.sites.places)))
-				base.outer = 1 - inside/base.sites
-			}
-			base.inner = base.sites
-			if t.model.Layout == partition.Gridded {
-				base.inner = min(base.sites, space.Area(base.fine)/(a.near.spacing*a.near.spacing))
-			}
-		}
-		if base.kind = kind; !t.allows(kind, region) {
-			continue
-		}
-		if own := t.score(t.task(base, w)); own < a.score {
-			a.tile, a.score = base, own
-		}
+	// A part's margin can pass its whole's, so the places handed on reach a little further.
+	near, _ = s.places.inside(space, space.Grow(region, 0.15*side))
+	places, bounds := near.inside(space, region)
+	if t.exactTargets && len(places.places) > 0 && !space.Capped(region) {
+		region = bounds
 	}
-	if t.model.Layout != partition.Gridded && a.kind != Field {
-		base.overlap = a.overlap
-	}
-	a.near.sites = sites.narrow(s.sites, &base.overlap)
-	return a
+	c.places = places.weight * float64(len(places.places)+1)
+	c.targets = c.places * t.perPlace
+	return c, region, near
 }
 
-// allows reports whether a solver may take a region. A map does not mix the direct solver with the others, because the
+// equip gives a tile a solver, the overlap that suits it, and the counts of sites that follow.
+func (t *tiler) equip(c tile, kind Kind, sites *around, spacing float64) tile {
+	c.kind, c.overlap = kind, t.overlap(sites, spacing, kind)
+	inside := sites.inside()
+	if c.sites = max(inside, sites.kept(&c.overlap)); t.listsSites(kind) {
+		c.sites = min(max(c.sites, inside+leastWitnesses*t.layers), max(inside, float64(len(t.root.sites.places))))
+	}
+	if c.outer, c.inner = 1-inside/max(1, c.sites), c.sites; t.model.Layout == partition.Gridded {
+		c.inner = min(c.sites, t.model.Space.Area(c.fine)/(spacing*spacing))
+	}
+	return c
+}
+
+// allows reports whether a solver may take a region. A map on a grid does not mix the direct solver with the others, because the
 // stationary covariance and the lattices' differ by a few percent, which would show as seams.
 func (t *tiler) allows(kind Kind, region partition.Box) bool {
 	switch {
 	case t.Solver != "":
 		return kind == t.Solver
+	case t.directMap:
+		return kind == Direct
 	case kind == Field:
 		return field.Supports(t.model)
 	}
@@ -281,73 +187,4 @@ func (t *tiler) spacing(sites *around) float64 {
 		return math.Sqrt(t.model.Sites.DX * perX * t.model.Sites.DY * perY)
 	}
 	return max(1e-9*t.horizon, min(t.horizon, math.Sqrt(t.layers/sites.density())))
-}
-
-// score ranks tasks. It grows a little faster than their time, since short tasks share out better among workers. A
-// task that is much of the job also leaves the other cores idle, and pays for touching memory that later ones reuse.
-func (t *tiler) score(task Task) float64 {
-	c := task.Cost
-	if c.Bytes > float64(t.Memory) {
-		return overMemory * (1 + c.Bytes/float64(t.Memory))
-	}
-	share := min(1, task.Targets/t.targets)
-	seconds := c.Seconds + c.Bytes*freshByte*min(1, 2*share)
-	if seconds > 0.5 {
-		seconds *= 1 + share*share
-	}
-	if task.Solver == Field && t.model.Layout == partition.Stations && !t.NoSD {
-		seconds *= inexact
-	}
-	return seconds * (1 + 0.12*math.Log2(1+2*seconds))
-}
-
-// task returns a tile's task in a window.
-func (t *tiler) task(c tile, w window) Task {
-	task := Task{Tile: c.Tile, Overlap: c.overlap, Window: w.Window, Fine: c.fine, Solver: c.kind, Bin: t.clock.bin}
-	task.Tile.From, task.Tile.To, task.Tile.MarginTime = w.from, w.to, w.margin
-	farSites := c.inner + (c.sites-c.inner)*farCorner
-	task.Readings, task.Targets = t.perSite*(c.sites*w.near+farSites*max(0, w.kept-w.near)), c.targets*w.aimed
-	size := problem.Size{
-		Model: t.model, Fine: c.fine, Columns: 1, NoSD: t.NoSD, Steps: w.steps, TargetSteps: w.targetSteps,
-		Readings: task.Readings, TargetPlaces: min(c.places, task.Targets), Targets: task.Targets,
-	}
-	if t.model.Layout != partition.Tracks {
-		size.Readings = min(size.Readings, c.sites*t.perSite*w.near+farSites*w.pools)
-	}
-	size.Sites = min(c.sites, size.Readings)
-	size.OuterSites = size.Sites * c.outer
-	terms := float64(len(t.model.Trend.Terms))
-	if t.model.Trend.Covariance != nil && !t.NoSD {
-		size.Columns += len(t.model.Trend.Terms)
-	}
-	switch c.kind {
-	case Station:
-		task.Cost = station.Cost(size)
-	case Field:
-		task.Cost = field.Cost(size, partition.Between(0, t.clock.step))
-	case Direct:
-		if task.Culled = t.culls(Direct); task.Culled {
-			inside := c.sites * (1 - c.outer) * t.perSite * w.among
-			size.Readings = min(size.Readings, inside+witnesses(inside, size.Targets))
-		}
-		task.Cost, task.Bin = direct.Cost(size), 0
-		if task.Culled {
-			task.Cost.Seconds += task.Readings * (size.Readings*2e-9 + 300e-9)
-		}
-	}
-	perTarget := 8 + 16*terms
-	if t.Grid == nil {
-		perTarget += 100
-	}
-	task.Cost.Seconds += taskSeconds + task.Readings*200e-9 + task.Targets*perTarget*1.5e-9
-	// A tile's sites may have more readings than most, though hardly more than one at every time.
-	most := max(task.Readings, min(2*task.Readings, task.Readings/w.kept/t.perSite*w.times))
-	if t.model.Layout == partition.Tracks {
-		most = task.Readings
-	}
-	if c.overlap.Floor > 0 {
-		most += 3 * sprinkled
-	}
-	task.Cost.Bytes += 1<<20 + most*(150+48*terms) + task.Targets*perTarget + size.TargetPlaces*100
-	return task
 }

@@ -14,16 +14,17 @@ const poolSpan = 0.7
 
 // timeline gives each time of a task its step. Step i takes the times from starts[i] up to the next start.
 type timeline struct {
-	model  *model.Model
-	steps  []problem.Step
-	starts []int64
+	model    *model.Model
+	averaged bool
+	steps    []problem.Step
+	starts   []int64
 }
 
 // timeline makes the steps for the distinct, increasing times of readings and targets. Near the targets each time is a
 // step, or falls in a bin if the task has them. The targets of a map are pinned: they keep their own times. Far times
 // share a step with more of their neighbours the further they are.
 func (t *Task) timeline(m *model.Model, readings, targets []int64, pinned bool) *timeline {
-	line := &timeline{model: m}
+	line := &timeline{model: m, averaged: t.Averaged}
 	if t.Solver == Direct && m.Layout == partition.Tracks {
 		line.addNear(readings, targets, 0, true)
 		return line
@@ -88,7 +89,7 @@ func (l *timeline) addNear(readings, targets []int64, bin int64, pinned bool) {
 // variance of its mean over those times.
 func (l *timeline) addFar(times []int64) {
 	step := problem.Step{Time: times[0] + (times[len(times)-1]-times[0])/2}
-	if len(times) > 1 && l.model.Layout != partition.Tracks {
+	if len(times) > 1 && l.averaged {
 		stride := 1 + len(times)/32
 		for _, process := range l.model.Processes {
 			kernel, sum, pairs := process.Temporal(), 0.0, 0.0
@@ -151,10 +152,18 @@ func fastest(m *model.Model) float64 {
 	return scale
 }
 
+// white reports whether a process is independent from each time to the next.
+func white(m *model.Model) bool {
+	return slices.ContainsFunc(m.Processes, func(p model.Process) bool { return p.TimeScale == 0 })
+}
+
+// fewTimes is the most times that are always steps, however slowly the field changes.
+const fewTimes = 64
+
 // binFor returns the length of the bins for continuous times, or zero when the census's times are steps already.
 //
 // A bin is short enough that the field moves within it by little more than the noise. Times count as continuous when
-// binning would at least halve their number, unless most sites report at most of them.
+// they are many and binning would at least halve their number, unless a site reports at a tenth of them or more.
 func binFor(m *model.Model, c *partition.Census) int64 {
 	span := float64(partition.Between(c.MinTime, c.MaxTime))
 	if span <= 0 {
@@ -165,6 +174,9 @@ func binFor(m *model.Model, c *partition.Census) int64 {
 	times := c.Times()
 	if times == nil {
 		return max(bin, roundStep(span/1e5))
+	}
+	if len(times) <= fewTimes || white(m) {
+		return 0
 	}
 	_, sites := c.Sites()
 	_, events := c.Events()
@@ -190,7 +202,7 @@ func DefaultTimes(m *model.Model, c *partition.Census) []int64 {
 	if bin == 0 {
 		return c.Times()
 	}
-	step := bin * max(1, (c.MaxTime-c.MinTime)/bin/maxDefaultTimes+1)
+	step := bin * ((c.MaxTime-c.MinTime)/bin/maxDefaultTimes + 1)
 	var times []int64
 	for time := int64(math.Ceil(float64(c.MinTime)/float64(step))) * step; time <= c.MaxTime; time += step {
 		times = append(times, time)

@@ -11,12 +11,14 @@ import (
 
 // Window says which times a task reads. All are Unix microseconds, or spans of them.
 type Window struct {
-	// First and Last bound the task's targets.
+	// First and Last bound the task's targets and, if no reading lies among those, the nearest readings.
 	First, Last int64
 	// Readings from NearFrom to NearTo are taken as they are. The others are far, and pooled.
 	NearFrom, NearTo int64
 	// Far readings are all kept up to Reach from the targets, thinned beyond, and unused past Horizon.
 	Reach, Horizon int64
+	// On tracks, readings up to Linger from the targets say nearly as much as those among them.
+	Linger int64
 }
 
 // share returns the share of the readings at a time that the window keeps.
@@ -43,7 +45,7 @@ type window struct {
 	// kept is the share of all readings that the window reads, near the share that stays unpooled, and pools the number
 	// of pooled steps. aimed is the share of all targets.
 	kept, near, pools, aimed float64
-	// among is the share of all readings whose times lie among its targets'.
+	// among is the share of all readings whose times lie among its targets', or linger.
 	among float64
 }
 
@@ -54,7 +56,13 @@ type clock struct {
 	readingSample     []int64 // the times of a sample of the rows, in order
 	targetSample      []int64
 	pinned, whole     bool
-	bin, step         int64 // step is the usual time from one reading to the next
+	// everyTarget says that targets lists all their times.
+	everyTarget bool
+	// sampled says that readings does not list all of theirs.
+	sampled bool
+	// occupancy is the share of the moments at which a site reports, on average.
+	occupancy float64
+	bin, step int64 // step is the usual time from one reading to the next
 }
 
 func newClock(m *model.Model, r Request) *clock {
@@ -67,10 +75,29 @@ func newClock(m *model.Model, r Request) *clock {
 	if c.step == 0 {
 		c.step = max(1, usualGap(c.targets))
 	}
-	if c.bin == 0 && !c.pinned && len(c.targets) > 4*len(c.readings)+1000 {
+	c.sampled = r.Readings.Times() == nil
+	c.everyTarget = c.pinned || r.At.Times() != nil
+	if c.bin == 0 && !c.pinned && (!c.everyTarget || len(c.targets) > 4*len(c.readings)+1000) {
 		c.bin = roundStep(min(fastest(m)/10, float64(c.step)/partition.Second))
 	}
+	_, sites := r.Readings.Sites()
+	_, events := r.Readings.Events()
+	c.occupancy = events / sites / c.moments()
 	return c
+}
+
+// moments returns how many steps the readings make.
+func (c *clock) moments() float64 {
+	bins := 1 + float64(c.readings[len(c.readings)-1]-c.readings[0])/float64(c.step)
+	if c.sampled {
+		return bins
+	}
+	return min(bins, float64(len(c.readings)))
+}
+
+// averaged reports whether sites report often enough for their own effects to be told from those of the times.
+func (c *clock) averaged() bool {
+	return c.model.Layout == partition.Gridded || (c.model.Layout == partition.Stations && c.occupancy >= 0.2)
 }
 
 func sampleTimes(c *partition.Census) (distinct, sample []int64) {
@@ -134,7 +161,7 @@ func (c *clock) between(edges []int64) []window {
 		}
 		targets := within(c.targets, w.from-w.margin+1, w.to+w.margin-1)
 		switch {
-		case c.pinned || c.bin == 0:
+		case c.everyTarget:
 			if len(targets) == 0 {
 				continue
 			}
@@ -154,16 +181,20 @@ func (c *clock) between(edges []int64) []window {
 func (c *clock) reach(w *Window) {
 	first, last := c.readings[0], c.readings[len(c.readings)-1]
 	span := max(last, w.Last) - min(first, w.First)
+	_, typicalTime := typical(c.model, partition.Between(first, last))
+	w.Linger = int64(min(typicalTime/2*partition.Second, float64(span)))
 	if c.whole {
 		w.NearFrom, w.NearTo, w.Reach, w.Horizon = min(first, w.First), max(last, w.Last), span, span
 		return
 	}
-	slowest := 0.0
+	var slowest, lasting float64 // the latter among the processes that matter
 	for _, process := range c.model.Processes {
-		slowest = max(slowest, float64(process.TimeScale)*partition.Second)
+		if slowest = max(slowest, float64(process.TimeScale)*partition.Second); process.Variance() > 0.02*c.model.Variance() {
+			lasting = max(lasting, float64(process.TimeScale)*partition.Second)
+		}
 	}
 	w.Horizon = int64(min(5*slowest+float64(c.bin), float64(span)))
-	// A forecast, or a map of a gap, rests on the nearest readings however far they are.
+	// A forecast, or a map of a gap, rests on the nearest readings, so distances count from those.
 	if at, _ := slices.BinarySearch(c.readings, w.First); len(within(c.readings, w.First, w.Last)) == 0 {
 		if at > 0 && w.First-c.readings[at-1] <= w.Horizon {
 			w.First = c.readings[at-1]
@@ -181,7 +212,7 @@ func (c *clock) reach(w *Window) {
 		near, w.Reach = min(max(1.5*step, 2*fast), 4.5*step), c.spanning(w, 32)
 	case partition.Tracks:
 		near = min(max(1.5*step, 1.5*fast), 16*step, float64(span))
-		w.Reach = int64(near)
+		w.Reach = int64(min(lasting, float64(span)))
 	}
 	margin := min(int64(min(near, float64(span))), w.Horizon)
 	w.NearFrom, w.NearTo, w.Reach = w.First-margin, w.Last+margin, min(max(w.Reach, margin), w.Horizon)
@@ -206,6 +237,12 @@ func (c *clock) count(w *window, targets []int64) {
 	}
 	line := (&Task{Window: w.Window, Bin: c.bin}).timeline(c.model, kept, targets, c.pinned)
 	w.steps, w.times = max(1, float64(len(line.steps))), float64(len(kept))
+	if c.sampled {
+		// Any bin may have a reading that the sample lacks.
+		bins := float64(min(w.NearTo, c.readings[len(c.readings)-1])-max(w.NearFrom, c.readings[0])) / float64(c.bin)
+		w.steps = max(w.steps, bins)
+		w.times = math.Inf(1)
+	}
 	for _, step := range line.steps {
 		if step.Time < w.NearFrom || step.Time > w.NearTo {
 			w.pools++
@@ -217,7 +254,7 @@ func (c *clock) count(w *window, targets []int64) {
 	}
 	w.kept = upperShare(w.kept, len(c.readingSample))
 	w.near = upperShare(float64(len(within(c.readingSample, w.NearFrom, w.NearTo))), len(c.readingSample))
-	w.among = upperShare(float64(len(within(c.readingSample, w.First, w.Last))), len(c.readingSample))
+	w.among = upperShare(float64(len(within(c.readingSample, w.First-w.Linger, w.Last+w.Linger))), len(c.readingSample))
 	if w.aimed = float64(len(targets)) / float64(len(c.targets)); !c.pinned {
 		w.aimed = upperShare(float64(len(within(c.targetSample, w.First, w.Last))), len(c.targetSample))
 	}

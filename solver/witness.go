@@ -63,14 +63,14 @@ func blendMargin(space partition.Space, t partition.Tile) float64 {
 }
 
 // leastWitnesses is the fewest sites that a tile of a network reads outside itself.
-const leastWitnesses = 48
+const leastWitnesses = 70
 
 // siteKey returns a hash of a site.
 func siteKey(s model.Site) uint64 { return partition.Mix(partition.Mix(uint64(s.I)) ^ uint64(s.J)) }
 
 // listsSites reports whether the plan names a tile's witnesses, which takes a network small enough to know whole.
 func (t *tiler) listsSites(kind Kind) bool {
-	return t.model.Layout == partition.Stations && kind != Field && t.root.sites.weight == 1 && !math.IsInf(float64(t.Tile), 1)
+	return t.model.Layout == partition.Stations && kind != Field && t.root.sites.weight == 1 && !t.untiled()
 }
 
 // witnessSites returns the keys of as many sites outside a tile as its overlap would hold.

@@ -7,11 +7,14 @@ import (
 	"github.com/tilekrige/tilekrige/solver/spde"
 )
 
+// discount is measured: with it, tiles came closest to the untiled solve on real and simulated clouded grids.
+const discount = 2.5
+
 // crowd inflates the remainders of the sites outside fine.
 //
 // Out there the lattice is too coarse for the short scales, or absent, and what it misses counts as each site's own.
 // In truth neighbours share it, so that n sites within one patch of correlation say no more about the long scales than
-// one does. Multiplying their remainders by n has the same effect as averaging them.
+// one does. Multiplying their remainders by about n has the same effect as averaging them.
 func crowd(lattices spde.Lattices, fine partition.Box, sites []partition.Point, attached spde.Attachment) {
 	m := lattices.Model
 	var far []int32
@@ -20,13 +23,13 @@ func crowd(lattices spde.Lattices, fine partition.Box, sites []partition.Point, 
 			far = append(far, int32(i))
 		}
 	}
+	perY := m.Space.PerY()
 	patches := make([][2]int32, len(far))
 	for k, scale := range m.Scales {
 		side := math.Sqrt(scale.CorrelationArea())
 		members := map[[2]int32]float64{}
 		for n, i := range far {
 			p := sites[i]
-			_, perY := m.Space.Metres(0)
 			band := math.Floor((p.Y - scale.Lattice.Y0) * perY / side)
 			perX, _ := m.Space.Metres(scale.Lattice.Y0 + (band+0.5)*side/perY)
 			patches[n] = [2]int32{int32(math.Floor((p.X - scale.Lattice.X0) * perX / side)), int32(band)}
@@ -35,7 +38,7 @@ func crowd(lattices spde.Lattices, fine partition.Box, sites []partition.Point, 
 		for n, i := range far {
 			// A small remainder is fine detail, which fewer neighbours share.
 			_, remainder := lattices.Scales[k].Attach(sites[i], m.Layout == partition.Gridded)
-			extra := math.Pow(remainder, 6) * (members[patches[n]] - 1)
+			extra := discount * math.Pow(remainder, 5) * (members[patches[n]] - 1)
 			for j, process := range m.Processes {
 				owner := attached.Site[j]
 				if m.Layout == partition.Tracks {

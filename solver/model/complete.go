@@ -91,9 +91,11 @@ func (m *Model) scatteredSpacing(c *partition.Census, k int) float64 {
 	if m.Layout == partition.Stations {
 		return max(min(reach/12, gap/8), reach/100, min(gap/40, reach/4))
 	}
-	own, hiding := 0.0, m.NoiseVariance()
+	own, hiding, fastest := 0.0, m.NoiseVariance()+m.SiteVariance(), partition.Forever
 	for _, p := range m.Processes {
-		own, hiding = own+p.SD[k]*p.SD[k], hiding+p.SiteSD*p.SiteSD
+		if own += p.SD[k] * p.SD[k]; p.SD[k] > 0 {
+			fastest = min(fastest, p.TimeScale)
+		}
 		for i, sd := range p.SD {
 			if m.Scales[i].Range < s.Range {
 				hiding += sd * sd
@@ -101,6 +103,11 @@ func (m *Model) scatteredSpacing(c *partition.Census, k int) float64 {
 		}
 	}
 	allowed := reach * math.Pow(0.04*hiding/own, 1/1.2)
+	// Where a cell has many readings within a time scale, they average the noise down.
+	moments := max(1, float64(partition.Between(c.MinTime, c.MaxTime)/max(fastest, 1e-6)))
+	if crowd := allowed * allowed / (4 * gap * gap * moments); crowd > 1 {
+		allowed *= math.Pow(crowd, -1/3.2)
+	}
 	return min(reach/4, max(allowed, min(reach/16, gap/2), reach/200))
 }
 

@@ -38,13 +38,19 @@ func (m *Model) Marshal() ([]byte, error) {
 // the scales' orders: see Complete.
 func Parse(text []byte) (*Model, error) {
 	var head struct {
-		Version int `json:"format_version"`
+		Version   int                          `json:"format_version"`
+		Processes []map[string]json.RawMessage `json:"processes"`
 	}
 	if err := json.Unmarshal(text, &head); err != nil {
 		return nil, fmt.Errorf("not a model file: %w", err)
 	}
 	if head.Version != FormatVersion {
 		return nil, fmt.Errorf("format_version is %d and this build reads %d: add the field, or use a newer tilekrige", head.Version, FormatVersion)
+	}
+	for i, keys := range head.Processes {
+		if keys["time_scale"] == nil {
+			return nil, fmt.Errorf(`process %d has no time_scale: give one such as "2d", "forever", or "0s" for independent times`, i+1)
+		}
 	}
 	f := file{Model: new(Model)}
 	decoder := json.NewDecoder(bytes.NewReader(text))

@@ -21,7 +21,8 @@ type Model struct {
 	// Space says whether coordinates are metres or degrees.
 	Space partition.Space `json:"coordinates"`
 	// Layout says what becomes of the variance that a lattice is too coarse to hold. At stations it joins the site
-	// scale. On tracks it is independent from reading to reading, as the site scale is. On a grid it is left out.
+	// scale. On tracks it is independent from reading to reading, as the site scale is. On a grid that is so between the grid's
+	// points, and what the coarser lattices miss is left out.
 	Layout    partition.Layout `json:"layout,omitempty"`
 	Transform Transform        `json:"transform,omitzero"`
 	Trend     Trend            `json:"trend"`
@@ -141,6 +142,15 @@ func (m *Model) Variance() float64 {
 	return v
 }
 
+// SiteVariance returns the part of the field's variance that is the site scale's.
+func (m *Model) SiteVariance() float64 {
+	v := 0.0
+	for _, p := range m.Processes {
+		v += p.SiteSD * p.SiteSD
+	}
+	return v
+}
+
 // NoiseFloor is the least noise the solvers use, as a share of the field's standard deviation. Below it, two readings
 // that differ at one place would make their equations singular.
 const NoiseFloor = 1e-4
@@ -161,10 +171,13 @@ func (m *Model) Snap(p partition.Point) (Site, partition.Point) {
 		if math.Abs(p.Y) >= 90 && m.Layout != partition.Gridded {
 			p.X = l.X0
 		}
-		p.X = m.Space.Near(p.X, l.X0-l.DX/4)
+		p.X = m.Space.Near(p.X, l.X0)
 	}
 	u, v := (p.X-l.X0)/l.DX, (p.Y-l.Y0)/l.DY
 	i, j := math.Floor(u+0.5), math.Floor(v+0.5)
+	if m.Space == partition.Sphere && math.Abs(i*l.DX-180) < l.DX/100 {
+		i, u, p.X = -i, u-2*i, p.X-360 // half a turn east is half a turn west
+	}
 	site := Site{int64(i), int64(j)}
 	if m.Layout != partition.Gridded || max(math.Abs(u-i), math.Abs(v-j)) <= partition.Jitter {
 		p = m.Position(site)

@@ -59,6 +59,7 @@ func TestBadModelsNameTheirFault(t *testing.T) {
 		{`[2, 2]`, `[2]`, "one number for each scale"},
 		{`"noise_sd": 0.5`, `"noise_sd": -1`, "noise_sd"},
 		{`"noise_sd"`, `"nugget"`, "nugget"},
+		{`"time_scale": "forever",`, ``, "no time_scale"},
 		{`"degrees"`, `"feet"`, "coordinates"},
 		{`"name": "slow"`, `"kernel": "wavy"`, "kernel"},
 		{`"name": "short"`, `"order": 1`, "grid"},

@@ -23,7 +23,7 @@ type Problem struct {
 	// Steps are in strictly increasing time. A step may have no readings, no targets or neither.
 	Steps []Step
 
-	// Sites are the distinct places of the readings, snapped by the model, no two of the same site.
+	// Sites are the distinct places of the readings, snapped by the model.
 	Sites []partition.Point
 	// Readings index Sites and Steps, in order of step. A site may have several readings in one step.
 	Readings []Pair
@@ -101,5 +101,24 @@ type Size struct {
 	NoSD       bool
 }
 
-// Cost is an estimate of CPU seconds and an upper bound on bytes of memory.
+// Size returns p's size, but for OuterSites.
+func (p *Problem) Size() Size {
+	wanted := make([]bool, len(p.Steps))
+	for _, pair := range p.Targets.Pairs {
+		wanted[pair.Step] = true
+	}
+	size := Size{
+		Model: p.Model, Fine: p.Fine, Columns: p.Values.Cols, NoSD: p.NoSD,
+		Steps: float64(len(p.Steps)), Sites: float64(len(p.Sites)), Readings: float64(len(p.Readings)),
+		TargetPlaces: float64(len(p.Targets.Places)), TargetSteps: float64(len(p.Targets.Steps)), Targets: float64(p.Targets.Len()),
+	}
+	for _, w := range wanted {
+		if w {
+			size.TargetSteps++
+		}
+	}
+	return size
+}
+
+// Cost is an estimate of CPU seconds, and a generous one of bytes of memory, for a problem of some Size.
 type Cost struct{ Seconds, Bytes float64 }

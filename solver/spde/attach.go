@@ -30,8 +30,9 @@ type Attachment struct {
 	Stencils [][]Stencil
 	// Site is the variance of the site scale, remainders included. It is zero on tracks.
 	Site [][]float64
-	// Loose is, on tracks, the variance of all processes that is independent from reading to reading. It adds to a
-	// reading's noise and to a target's variance. It is zero on other layouts.
+	// Loose is the variance of all processes that is independent from reading to reading: on tracks the site scale and
+	// the remainders, and on a grid the error of interpolating between its points. It adds to a reading's noise and to a target's
+	// variance.
 	Loose []float64
 }
 
@@ -51,15 +52,33 @@ func (l Lattices) Attach(places []partition.Point) Attachment {
 	}
 	for k, lattice := range l.Scales {
 		stencils := make([]Stencil, len(places))
+		var midCell float64
+		if m.Layout == partition.Gridded && m.Scales[k].Lattice == m.Sites {
+			midCell = lattice.midCellError()
+		}
 		for i, place := range places {
 			var remainder float64
 			stencils[i], remainder = lattice.Attach(place, m.Layout == partition.Gridded)
+			var between float64
+			if w := &stencils[i].Weight; remainder == 0 {
+				between = midCell * (1 - w[0]*w[0] - w[1]*w[1] - w[2]*w[2] - w[3]*w[3]) / 0.75
+			}
 			for j := range m.Processes {
 				sd := m.Processes[j].SD[k]
 				owners[j][i] += remainder * sd * sd
+				a.Loose[i] += between * sd * sd
 			}
 		}
 		a.Stencils = append(a.Stencils, stencils)
 	}
 	return a
+}
+
+// midCellError returns the variance of the field in the middle of a cell about the mean of its corners, from a lattice
+// four times as fine.
+func (l *Lattice) midCellError() float64 {
+	y, own := l.y.lines[(l.y.first+l.y.last)/2], l.scale.Lattice
+	fine := l.stationary(y, own.DX/4, own.DY/4, 5)
+	corners := (fine.At(0, 0) + fine.At(4, 0) + fine.At(0, 4) + (fine.At(4, 4)+fine.At(-4, 4))/2) / 4
+	return (fine.At(0, 0) - fine.At(2, 2) - fine.At(-2, 2) + corners) / l.stationary(y, own.DX, own.DY, 1).At(0, 0)
 }

@@ -38,17 +38,7 @@ func newShape(size problem.Size) shape {
 }
 
 func shapeOf(p *problem.Problem, wanted []bool) shape {
-	size := problem.Size{
-		Model: p.Model, Fine: p.Fine, Columns: p.Values.Cols, NoSD: p.NoSD,
-		Steps: float64(len(p.Steps)), Sites: float64(len(p.Sites)), Readings: float64(len(p.Readings)),
-		TargetPlaces: float64(len(p.Targets.Places)), Targets: float64(p.Targets.Len()),
-	}
-	for _, w := range wanted {
-		if w {
-			size.TargetSteps++
-		}
-	}
-	s := newShape(size)
+	s := newShape(p.Size())
 	s.smoothed = float64(len(wanted) - slices.Index(wanted, true))
 	_, inside := sitesByGap(p, boxOf(p))
 	s.OuterSites = float64(len(p.Sites) - inside)
