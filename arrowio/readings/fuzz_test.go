@@ -24,6 +24,10 @@ func FuzzText(f *testing.F) {
 	f.Add("station\tyear\tmonth\tvalue\tunit\nA\t2021\tMar\t1e3\tK\n", stations, "", uint8(6))
 	f.Add(gzipped(f, plain), "", "time<1987-06-05", uint8(8))
 	f.Add(zipped(f, zip.Deflate, files{"a.csv": plain}), "", "", uint8(0))
+	// The end of this archive puts its directory further on than it is, and so its member before the start.
+	shifted := []byte(zipped(f, zip.Deflate, files{"a.csv": plain}))
+	shifted[len(shifted)-6]++
+	f.Add(string(shifted), "", "", uint8(0))
 	f.Fuzz(func(t *testing.T, content, stations, where string, flags uint8) {
 		in, o := one(content), Options{SplitBytes: 32, Targets: flags&2 != 0}
 		if stations != "" {

@@ -21,6 +21,9 @@ type openFile struct {
 }
 
 func (f *openFile) ReadAt(p []byte, off int64) (n int, err error) {
+	if off < 0 { // the fault of the bytes that point there, and not of the storage
+		return 0, errors.New("it points before its own start")
+	}
 	if err = f.stopped(); err == nil {
 		n, err = f.File.ReadAt(p, off)
 	}
