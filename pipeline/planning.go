@@ -14,7 +14,7 @@ import (
 )
 
 // maxTaskMemory is the most that a plan gives one task, however large the machine, so that several run at once.
-const maxTaskMemory = 1 << 30
+const maxTaskMemory = 4 << 30 / 3
 
 // A blueprint is a model and a plan: all that the stages from route to merge share.
 type blueprint struct {

@@ -31,7 +31,8 @@ func (t *tiler) score(task Task) float64 {
 	}
 	share := min(1, task.Targets/t.targets)
 	seconds := c.Seconds + c.Bytes*freshByte*min(1, 2*share)
-	if seconds > 0.5 {
+	// Cutting a field costs more time in overlap, and more accuracy in its gaps, so it has to be a longer job.
+	if seconds > 10 || (seconds > 0.5 && task.Solver != Field) {
 		seconds *= 1 + share*share
 	}
 	if task.Solver == Field && t.model.Layout == partition.Stations && !t.NoSD {

@@ -130,7 +130,11 @@ func (t *tiler) frame(core partition.Box, s samples) (c tile, region partition.B
 	width, height := space.Sides(core)
 	side, least := max(width, height), 0.05
 	if t.model.Layout == partition.Gridded {
-		least /= 2
+		least = 0.025
+		// Tiles differ most where a map reaches far from any reading, and a wide blend then cancels much of it.
+		if inside, _ := s.sites.inside(space, core); t.Grid != nil && inside.weight*float64(len(inside.places))*s.spacing*s.spacing < 0.6*space.Area(core) {
+			least = 0.12
+		}
 	}
 	c.Tile = space.NewTile(core, t.domain, min(0.12*side, max(0.6*s.spacing, least*side)))
 	if region = c.Support(space); !space.Rings(t.domain) {
