@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
@@ -22,6 +23,9 @@ const (
 
 // MaxRatio is the strongest anisotropy a model may have.
 const MaxRatio = 20
+
+// null finds a null where a number is read, which would otherwise pass for zero.
+var null = regexp.MustCompile(`("(mean|shift|centre|coefficient|time_scale|site_sd|noise_sd)"\s*:|[\[,])\s*null\s*[,\]}]`)
 
 type file struct {
 	Version int `json:"format_version"`
@@ -51,6 +55,9 @@ func Parse(text []byte) (*Model, error) {
 		if keys["time_scale"] == nil {
 			return nil, fmt.Errorf(`process %d has no time_scale: give one such as "2d", "forever", or "0s" for independent times`, i+1)
 		}
+	}
+	if null.Match(text) {
+		return nil, errors.New("a value is null: give it, or leave its key out")
 	}
 	f := file{Model: new(Model)}
 	decoder := json.NewDecoder(bytes.NewReader(text))

@@ -60,6 +60,8 @@ func TestBadModelsNameTheirFault(t *testing.T) {
 		{`"noise_sd": 0.5`, `"noise_sd": -1`, "noise_sd"},
 		{`"noise_sd"`, `"nugget"`, "nugget"},
 		{`"time_scale": "forever",`, ``, "no time_scale"},
+		{`"mean": 3`, `"mean": null`, "null"},
+		{`[2, 2]`, `[2, null]`, "null"},
 		{`"degrees"`, `"feet"`, "coordinates"},
 		{`"name": "slow"`, `"kernel": "wavy"`, "kernel"},
 		{`"name": "short"`, `"order": 1`, "grid"},
