@@ -24,6 +24,9 @@ type Term struct {
 	Coefficient float64 `json:"coefficient"`
 }
 
+// OtherLevel is the Level of a term that marks every level that no other term of its column does.
+const OtherLevel = "(any other)"
+
 // Column holds one covariate for a set of rows, as Numbers or as Levels.
 type Column struct {
 	Name    string
@@ -58,9 +61,15 @@ func (t Trend) Design(columns []Column) ([][]float64, error) {
 		for i, v := range c.Numbers {
 			design[k][i] = v - term.Centre
 		}
+		marked := map[string]bool{}
+		for _, other := range t.Terms {
+			if term.Level == OtherLevel && other.Column == term.Column {
+				marked[other.Level] = true
+			}
+		}
 		for i, level := range c.Levels {
 			design[k][i] = -term.Centre
-			if level == term.Level {
+			if level == term.Level || (term.Level == OtherLevel && !marked[level]) {
 				design[k][i]++
 			}
 		}
