@@ -109,7 +109,7 @@ func TestFlatFieldIsRidgeRegression(t *testing.T) {
 		t.Fatal(err)
 	}
 	mean, sd := stat.MeanStdDev(r.Value, nil)
-	design, y := mat.NewDense(3, n, slices.Concat(columns...)), mat.NewVecDense(n, nil)
+	design, y := mat.NewDense(3, n, slices.Concat(columns[:3]...)), mat.NewVecDense(n, nil)
 	for i, v := range r.Value {
 		y.SetVec(i, v-mean)
 	}
@@ -125,9 +125,15 @@ func TestFlatFieldIsRidgeRegression(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The penalty moves the coefficients by 1e-4 or more. The model's noise is calibrated, so a little off the penalty's.
-	for k, term := range trend.Terms {
+	for k, term := range trend.Terms[:3] {
 		near(t, term.Column, term.Coefficient, want.AtVec(k), 1e-5)
 	}
+	// An unknown soil has the variance of the known ones' effects, which are about -0.5 and 0.5.
+	columns, err = trend.Design([]model.Column{{Name: "x", Numbers: x[:2]}, {Name: "soil", Levels: []string{"peat", "clay"}}})
+	if err != nil || !slices.Equal(columns[3], []float64{1, 0}) {
+		t.Errorf("the design is %v, %v", columns, err)
+	}
+	near(t, "an unknown level's variance", trend.Covariance[3][3], 0.5, 0.2)
 }
 
 func marshal(t *testing.T, r *Result) []byte {

@@ -150,7 +150,7 @@ func (f *fitter) screen(m *model.Model, patches []*patch) bool {
 	for _, r := range worst {
 		if r.size() > outlierSDs {
 			f.values.exclude(r.row)
-			f.values.screened[r.row] = true
+			f.values.screened = append(f.values.screened, r.row)
 		}
 	}
 	return f.values.outliers > before

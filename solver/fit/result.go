@@ -41,9 +41,31 @@ func (f *fitter) result(e *estimate, q quilt) *Result {
 	}
 
 	s := Summary{Rows: f.rows.Len(), Description: words.lines(), Converged: e.converged, Correlated: f.correlated(e.model), HeldOut: f.scores(held, f.values)}
+	addOtherLevels(&m.Trend)
 	s.Notes = f.notes(e, s.Correlated)
 	s.InSpace, s.InTime = f.variograms(e.model, q.patches[:min(len(q.patches), 200)])
 	return &Result{m, s}
+}
+
+// addOtherLevels gives each categorical covariate a term for the levels that have none. Such a level is expected to have
+// no effect, and to differ from that as much as the known levels do.
+func addOtherLevels(t *model.Trend) {
+	for _, column := range t.Columns() {
+		var squares, levels float64
+		for _, term := range t.Terms {
+			if term.Column == column && term.Level != "" {
+				squares, levels = squares+term.Coefficient*term.Coefficient, levels+1
+			}
+		}
+		if levels == 0 {
+			continue
+		}
+		for k := range t.Covariance {
+			t.Covariance[k] = append(t.Covariance[k], 0)
+		}
+		t.Covariance = append(t.Covariance, append(make([]float64, len(t.Terms)), squares/max(1, levels-1)))
+		t.Terms = append(t.Terms, model.Term{Column: column, Level: model.OtherLevel})
+	}
 }
 
 // uncertainty returns the parameters' covariance, widened because the patches count the same evidence several times.

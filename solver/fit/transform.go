@@ -6,7 +6,7 @@ import (
 	"github.com/tilekrige/tilekrige/solver/model"
 )
 
-// transforms returns transforms of one kind with several shifts, the gentlest first. Each puts the origin below the
+// transforms returns transforms of one kind with several shifts, the safest first. Each puts the origin below the
 // readings by a share of their spread, so that none depends on the readings' own origin or unit.
 func transforms(readings []float64, kind string) []model.Transform {
 	some := thinned(readings, 4096)
@@ -64,10 +64,8 @@ func (f *fitter) chooseTransform(m *model.Model, kind string) bool {
 	if best == f.values {
 		return false
 	}
-	for row := range int32(f.rows.Len()) {
-		if f.values.screened[row] {
-			best.exclude(row)
-		}
+	for _, row := range f.values.screened {
+		best.exclude(row)
 	}
 	f.values = best
 	return true

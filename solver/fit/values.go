@@ -31,7 +31,7 @@ type values struct {
 	y          []float64
 	variance   []float64 // of each row's stated error, or nil
 	outliers   int
-	screened   map[int32]bool // the outliers that their neighbours showed up
+	screened   []int32 // the outliers that their neighbours showed up
 	covariates
 }
 
@@ -45,7 +45,7 @@ type covariates struct {
 }
 
 func newValues(r *problem.Readings, t model.Transform, c covariates) *values {
-	v := &values{transform: t, y: make([]float64, r.Len()), screened: map[int32]bool{}, covariates: c}
+	v := &values{transform: t, y: make([]float64, r.Len()), covariates: c}
 	if r.ErrorSD != nil {
 		v.variance = make([]float64, r.Len())
 	}
@@ -147,6 +147,7 @@ func newCovariates(r *problem.Readings) (covariates, error) {
 			counts[level]++
 		}
 		delete(counts, "")
+		delete(counts, model.OtherLevel)
 		levels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 		if len(levels) > maxLevels {
 			c.crowded = append(c.crowded, column.Name)
