@@ -52,6 +52,8 @@ type Overlap struct {
 	Clear, Reach [Sectors]float64
 	// Horizon is the distance beyond which no reading is used.
 	Horizon float64
+	// Beyond Dense metres the share is at most Cap, unless that is zero.
+	Dense, Cap float64
 	// Out to half the horizon the share is at least Floor, so that one clump of readings cannot hide all the rest.
 	Floor float64
 	// Steep makes the share fall as the fourth power of the distance past Clear, and not the third.
@@ -60,6 +62,13 @@ type Overlap struct {
 
 // Share returns the share of readings that is kept at a distance in a sector.
 func (o *Overlap) Share(sector int, gap float64) float64 {
+	if o.Cap > 0 && gap > o.Dense {
+		return min(o.Cap, o.falloff(sector, gap))
+	}
+	return o.falloff(sector, gap)
+}
+
+func (o *Overlap) falloff(sector int, gap float64) float64 {
 	switch {
 	case gap <= o.Reach[sector]:
 		return 1

@@ -59,6 +59,9 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 		reached := space.Area(space.Clip(space.Grow(o.Region, t.horizon/2), t.everything)) / space.Area(t.everything)
 		o.Floor = min(1, sprinkled/(reached*float64(t.Readings.Rows)))
 	}
+	if t.model.Layout == partition.Gridded && kind == Field {
+		o.Dense, o.Cap = redundancy(t.model, spacing)
+	}
 	depth := t.depth(spacing, kind)
 	width, height := t.model.Space.Sides(sites.region)
 	for sector := range partition.Sectors {
@@ -77,6 +80,27 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 		o.Clear[sector] = min(empty, o.Reach[sector])
 	}
 	return o
+}
+
+// redundancy returns the distance past which a grid's readings inform only the longer scales, and the share of them
+// that says nearly as much as all: neighbours have the shortest scale in common, which no averaging removes.
+func redundancy(m *model.Model, spacing float64) (metres, share float64) {
+	if len(m.Scales) == 0 {
+		return 0, 0
+	}
+	k, variance := 0, 0.0
+	for i, scale := range m.Scales {
+		if scale.Range < m.Scales[k].Range {
+			k = i
+		}
+	}
+	for _, process := range m.Processes {
+		variance += process.SD[k] * process.SD[k]
+	}
+	scale := m.Scales[k]
+	shared := variance * scale.CorrelationArea() / (spacing * spacing)
+	share = 5 * (m.NoiseVariance() + m.SiteVariance() + variance) / shared
+	return 2.5 * float64(scale.Range) * scale.Anisotropy.Stretch(), min(1, max(0.25, share))
 }
 
 // depth returns the overlap's depth in spacings. It is deeper where readings screen each other less, and far deeper where

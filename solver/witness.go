@@ -9,7 +9,7 @@ import (
 
 // chooser picks the witnesses of a tile: the few points outside it that say the most about it. Counting outward would
 // spend them all on the nearest clump. Instead it takes, again and again, the point that is furthest from any kept so
-// far, relative to its distance from the tile.
+// far, relative to the square of its distance from the tile.
 //
 // Reference: Schäfer, Katzfuss and Owhadi, "Sparse Cholesky factorization by Kullback-Leibler minimization" (2021).
 type chooser struct {
@@ -43,8 +43,8 @@ func (c *chooser) choose(count int, margin float64) (chosen []int) {
 	for range count {
 		best, score := -1, 0.0
 		for i, apart := range c.apart {
-			if away := c.away[i] + margin*margin; c.away[i] > 0 && apart > score*away {
-				best, score = i, apart/away
+			if away := c.away[i] + margin*margin; c.away[i] > 0 && apart > score*away*away {
+				best, score = i, apart/(away*away)
 			}
 		}
 		if best < 0 {
