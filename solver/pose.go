@@ -38,14 +38,22 @@ func (p *Plan) pose(m *model.Model, t *Task, readings *problem.Readings, targets
 	s.Steps = line.steps
 
 	s.Readings = make([]problem.Pair, readings.Len())
-	var step int32
+	var step, site int32
 	var drift float64
+	// Sites come in much the same order at every time, so each remembers the reading that came after it.
+	var after []int32
 	for i, time := range readingTimes {
 		if i == 0 || time != readingTimes[i-1] {
 			step = line.locate(time)
 			drift = line.drift(step, time)
 		}
-		s.Readings[i] = problem.Pair{Place: s.site(partition.Point{X: readings.X[i], Y: readings.Y[i]}), Step: step}
+		before := site
+		if i > 0 && readings.Event(int(after[before])).Point == readings.Event(i).Point {
+			site = s.Readings[after[before]].Place
+		} else if site = s.site(readings.Event(i).Point); int(site) == len(after) {
+			after = append(after, 0)
+		}
+		after[before], s.Readings[i] = int32(i), problem.Pair{Place: site, Step: step}
 		s.Noise[i] += drift
 	}
 	pool(&s.Problem, readingTimes)

@@ -132,7 +132,7 @@ func meanEnergy(tolerance float64, readings int) float64 {
 	if tolerance == 0 {
 		return 1e-16
 	}
-	return tolerance * tolerance * max(0.25, float64(readings)/20)
+	return tolerance * tolerance * max(0.25, float64(readings)/20, float64(readings-5000)/6)
 }
 
 // columnScales returns each column's root mean square, so that one stopping rule serves them all.
