@@ -124,9 +124,8 @@ func TestFlatFieldIsRidgeRegression(t *testing.T) {
 	if err := want.SolveVec(&normal, &right); err != nil {
 		t.Fatal(err)
 	}
-	// The penalty moves the coefficients by 1e-4 or more. The model's noise is calibrated, so a little off the penalty's.
 	for k, term := range trend.Terms[:3] {
-		near(t, term.Column, term.Coefficient, want.AtVec(k), 1e-5)
+		near(t, term.Column, term.Coefficient, want.AtVec(k), 1e-9)
 	}
 	// An unknown soil has the variance of the known ones' effects, which are about -0.5 and 0.5.
 	columns, err = trend.Design([]model.Column{{Name: "x", Numbers: x[:2]}, {Name: "soil", Levels: []string{"peat", "clay"}}})

@@ -17,7 +17,11 @@ func (f *fitter) result(e *estimate, q quilt) *Result {
 	name(e.model)
 	held := f.holdOut(e.model, heldOutPatches, f.values)[0]
 	spread := f.spread(held)
-	factor := held.calibrate()
+	// With no correlation the model is a ridge regression, whose coefficients go with the noise it was fitted with.
+	factor := 1.0
+	if f.correlated(e.model) {
+		factor = held.calibrate()
+	}
 
 	m, unit := clone(e.model), f.values.unit
 	m.Transform, m.Trend.Mean, m.Spread = f.values.transform, f.values.mean, spread
