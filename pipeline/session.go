@@ -79,7 +79,7 @@ type session struct {
 	stages      []job.Stage
 	// finished is the manifest, if the store holds this very job, complete.
 	finished *job.Manifest
-	// tentative is set while a job that this session began has not passed every check of its input.
+	// tentative is set while a job begun here has not passed every check of its input.
 	tentative bool
 }
 
