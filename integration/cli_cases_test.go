@@ -180,6 +180,14 @@ func TestDatelineAndPoleMapAsAnywhereElse(t *testing.T) {
 			}
 			want := run(func(x float64) float64 { return x })
 			east, signed := run(func(x float64) float64 { return x + 180 }), run(func(x float64) float64 { return math.Remainder(x+180, 360) })
+			if name == "pole" {
+				// A map round the globe starts at -180 whatever the readings, so each of its rows is half a turn out.
+				for _, column := range signed {
+					for row := range slices.Chunk(column, 200) {
+						copy(row, slices.Concat(row[100:], row[:100]))
+					}
+				}
+			}
 			d.wantAlike(east, want, 1, 0, 0.05)
 			d.wantAlike(signed, want, 1, 0, 0.05)
 			if slices.Min(east["lon"]) < 0 || slices.Max(east["lon"]) > 360 || slices.Min(signed["lon"]) < -180 || slices.Max(signed["lon"]) > 180 {

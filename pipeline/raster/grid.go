@@ -147,8 +147,10 @@ func (r GridRequest) Choose(c *partition.Census) (partition.Grid, error) {
 	case side == 0:
 		return partition.Grid{}, errors.New("the readings are all at one place, so there is nothing to fit and no extent to map: add places, or give --model with --bbox or --at")
 	case c.Space.Rings(c.Space.Domain(box)):
+		// A band or a polar cap is far wider than high in degrees, and would otherwise get only a few rows.
 		const step = 360.0 / defaultCells
-		x, y = axis{c.Longitude(180 + step/2), step, defaultCells}, covering(step/2, step, box.MinY, box.MaxY)
+		dy = min(step, max(box.Height(), 1e-6)/(defaultCells/4))
+		x, y = axis{c.Longitude(180 + step/2), step, defaultCells}, covering(dy/2, dy, box.MinY, box.MaxY)
 		if x.first > 0 {
 			x.first = step / 2
 		}
