@@ -130,7 +130,7 @@ func (t *tiler) frame(core partition.Box, s samples) (c tile, region partition.B
 	width, height := space.Sides(core)
 	side, least := max(width, height), 0.05
 	if t.model.Layout == partition.Gridded {
-		least = 0.025
+		least = 0.025 * min(width, height) / side
 		// Tiles differ most where a map reaches far from any reading, and a wide blend then cancels much of it.
 		if inside, _ := s.sites.inside(space, core); t.Grid != nil && inside.weight*float64(len(inside.places))*s.spacing*s.spacing < 0.6*space.Area(core) {
 			least = 0.12

@@ -2,6 +2,7 @@ package field
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/spde"
@@ -48,4 +49,17 @@ func crowd(lattices spde.Lattices, fine partition.Box, sites []partition.Point, 
 			}
 		}
 	}
+}
+
+// passesForNoise reports whether process j's site variance at a crowded far site can go without a node of its own, as it
+// can if it is soon forgotten or small beside the other processes'. Such nodes would outnumber the lattice's.
+func (s *system) passesForNoise(j, site int, attached spde.Attachment) bool {
+	if !s.Crowded || s.Model.Layout != partition.Gridded || s.Model.Space.Contains(s.Fine, s.Sites[site]) {
+		return false
+	}
+	total := 0.0
+	for _, variances := range attached.Site {
+		total += variances[site]
+	}
+	return attached.Site[j][site] < 0.1*total || !slices.ContainsFunc(s.phi, func(phi []float64) bool { return phi[j] > 0.7 })
 }

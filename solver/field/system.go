@@ -205,7 +205,7 @@ func (s *system) stack(lattices spde.Lattices, attached spde.Attachment) (stenci
 		nodes, noise := make([]int32, len(s.Sites)), make([]float64, len(s.Sites))
 		first := s.nodes
 		for i, variance := range attached.Site[j][:len(s.Sites)] {
-			if variance == 0 || uses[i] < 2 {
+			if variance == 0 || uses[i] < 2 || s.passesForNoise(j, i, attached) {
 				nodes[i], noise[i] = -1, variance
 				continue
 			}
