@@ -62,7 +62,10 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 	if t.model.Layout == partition.Gridded && kind == Field {
 		o.Dense, o.Cap = redundancy(t.model, spacing)
 	}
-	depth := t.depth(spacing, kind)
+	depth, layers := t.depth(spacing, kind), t.layers
+	if t.culls(kind) {
+		layers = min(layers, 3) // more would only be more to cull
+	}
 	width, height := t.model.Space.Sides(sites.region)
 	for sector := range partition.Sectors {
 		across := math.Pi / 4 * depth
@@ -74,8 +77,7 @@ func (t *tiler) overlap(sites *around, spacing float64, kind Kind) partition.Ove
 		case partition.Inside - 1, partition.Inside + 1:
 			across = max(1, height/spacing)
 		}
-		count := depth * across * t.layers
-		empty, reach := sites.reach(sector, count, depth*spacing)
+		empty, reach := sites.reach(sector, depth*across*layers, depth*spacing)
 		o.Reach[sector] = min(reach, t.horizon)
 		o.Clear[sector] = min(empty, o.Reach[sector])
 	}

@@ -26,12 +26,13 @@ func (c *chooser) add(space partition.Space, p partition.Point, time, away float
 }
 
 func (c *chooser) keep(kept int) {
-	k := c.at[kept]
-	for i := range c.at {
-		p := &c.at[i]
-		x, y, z, t := p[0]-k[0], p[1]-k[1], p[2]-k[2], p[3]-k[3]
-		if d := x*x + y*y + z*z + t*t; d < c.apart[i] {
-			c.apart[i], c.nearest[i] = d, int32(kept)
+	at, apart := c.at, c.apart[:len(c.at)]
+	kx, ky, kz, kt := at[kept][0], at[kept][1], at[kept][2], at[kept][3]
+	for i := range at {
+		p := &at[i]
+		x, y, z, t := p[0]-kx, p[1]-ky, p[2]-kz, p[3]-kt
+		if d := x*x + y*y + (z*z + t*t); d < apart[i] {
+			apart[i], c.nearest[i] = d, int32(kept)
 		}
 	}
 	c.nearest[kept] = int32(kept)
