@@ -10,6 +10,7 @@ import (
 
 	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver"
+	"github.com/tilekrige/tilekrige/solver/model"
 )
 
 // mapRequest asks for a map of the scene's readings at their own times.
@@ -123,6 +124,11 @@ func TestDefaultTimes(t *testing.T) {
 	}
 	if r := mapRequest(t, surveys, partition.Grid{}); len(r.Times) != len(yearly) {
 		t.Errorf("%d independent surveys got %d times", len(yearly), len(r.Times))
+	}
+	fleeting := passes(trackModel(), 100*km, 6, 2000, 4, 0, 1)
+	fleeting.model.Processes = append(fleeting.model.Processes, model.Process{TimeScale: 60, SD: []float64{0.3, 0}})
+	if r := mapRequest(t, fleeting, partition.Grid{}); len(r.Times) > 100 {
+		t.Errorf("tracks with a process that lasts a minute got %d times", len(r.Times))
 	}
 	times := mapRequest(t, passes(trackModel(), 100*km, 6, 500, 4, 0, 1), partition.Grid{}).Times
 	if len(times) != 24 || partition.Between(times[0], times[1]) != day/4 {

@@ -160,10 +160,17 @@ func white(m *model.Model) bool {
 // fewTimes is the most times that are always steps, however slowly the field changes.
 const fewTimes = 64
 
+// synchronous reports whether a site reports at a tenth of the census's times or more, on average.
+func synchronous(c *partition.Census) bool {
+	_, sites := c.Sites()
+	_, events := c.Events()
+	return events > 0.1*sites*float64(len(c.Times()))
+}
+
 // binFor returns the length of the bins for continuous times, or zero when the census's times are steps already.
 //
 // A bin is short enough that the field moves within it by little more than the noise. Times count as continuous when
-// they are many and binning would at least halve their number, unless a site reports at a tenth of them or more.
+// they are many and binning would at least halve their number, unless the sites are synchronous.
 func binFor(m *model.Model, c *partition.Census) int64 {
 	span := float64(partition.Between(c.MinTime, c.MaxTime))
 	if span <= 0 {
@@ -178,15 +185,13 @@ func binFor(m *model.Model, c *partition.Census) int64 {
 	if len(times) <= fewTimes || white(m) {
 		return 0
 	}
-	_, sites := c.Sites()
-	_, events := c.Events()
 	bins := 1
 	for i, time := range times[1:] {
 		if time/bin != times[i]/bin {
 			bins++
 		}
 	}
-	if 2*bins > len(times) || events > 0.1*sites*float64(len(times)) {
+	if 2*bins > len(times) || synchronous(c) {
 		return 0
 	}
 	return bin
@@ -195,14 +200,16 @@ func binFor(m *model.Model, c *partition.Census) int64 {
 // maxDefaultTimes bounds the steps of a default map of continuous times.
 const maxDefaultTimes = 500
 
-// DefaultTimes returns the times a map has unless told otherwise: the readings' own, or even steps if those are
-// continuous.
+// DefaultTimes returns the times a map has unless told otherwise: the readings' own or, if those are continuous, even
+// steps that are no shorter than a bin nor much shorter than the field's usual time scale.
 func DefaultTimes(m *model.Model, c *partition.Census) []int64 {
-	bin := binFor(m, c)
-	if bin == 0 {
-		return c.Times()
+	bin, span := binFor(m, c), partition.Between(c.MinTime, c.MaxTime)
+	if own := c.Times(); bin == 0 && (len(own) <= maxDefaultTimes || m.Layout == partition.Gridded || synchronous(c)) {
+		return own
 	}
-	step := bin * ((c.MaxTime-c.MinTime)/bin/maxDefaultTimes + 1)
+	_, usual := typical(m, span)
+	step := max(bin, roundStep(min(usual/4, float64(span)/24)))
+	step *= (c.MaxTime-c.MinTime)/step/maxDefaultTimes + 1
 	var times []int64
 	for time := int64(math.Ceil(float64(c.MinTime)/float64(step))) * step; time <= c.MaxTime; time += step {
 		times = append(times, time)
