@@ -19,13 +19,25 @@ import (
 	"github.com/tilekrige/tilekrige/telemetry"
 )
 
+// pullGrace is how long a pull outlasts the wish to stop.
+const pullGrace = 500 * time.Millisecond
+
 // fetch pulls a job's orders one at a time, and only when there is room.
 func (w *worker) fetch(ctx context.Context, e *engagement, a announcement) {
+	// An order that is on its way when ctx ends would be lost until its lease ran out. So a pull waits a moment longer,
+	// and what it brings is handed back. An embedded server ends with its workers, and needs no such care.
+	pulling := ctx
+	if !w.conn.embedded {
+		var stop context.CancelFunc
+		pulling, stop = context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(pullGrace, stop) })()
+	}
 	var consumer jetstream.Consumer
-	for w.capacity.awaitRoom(ctx) == nil {
+	for ctx.Err() == nil && w.capacity.awaitRoom(ctx) == nil {
 		var msg jetstream.Msg
 		var err error
-		pull, cancel := w.conn.request(ctx)
+		pull, cancel := w.conn.request(pulling)
 		if consumer == nil {
 			consumer, err = w.conn.js.Consumer(pull, streamName, a.Consumer)
 		} else {

@@ -55,6 +55,7 @@ type Conn struct {
 	js         jetstream.JetStream
 	log        *slog.Logger
 	stopServer func()
+	embedded   bool
 
 	mu      sync.Mutex
 	link    context.Context // ends when the connection next breaks
@@ -95,7 +96,7 @@ func (c *Conn) embed() error {
 	})
 	if err == nil {
 		srv.Start()
-		c.stopServer = srv.Shutdown
+		c.stopServer, c.embedded = srv.Shutdown, true
 		c.nats, err = nats.Connect("", nats.InProcessServer(srv), nats.Timeout(time.Minute), nats.MaxReconnects(-1))
 	}
 	if err != nil {
