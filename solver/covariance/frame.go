@@ -66,6 +66,15 @@ func (f *Frame) Locate(p partition.Point) Place {
 	return Place{along(f.axes[0]), along(f.axes[1]), along(f.axes[2]), site}
 }
 
+// LocateAll returns the place of each point.
+func (f *Frame) LocateAll(points []partition.Point) []Place {
+	places := make([]Place, len(points))
+	for i, p := range points {
+		places[i] = f.Locate(p)
+	}
+	return places
+}
+
 // Lag is the way from one place to another.
 type Lag struct {
 	East, North, Up float64

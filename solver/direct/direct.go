@@ -42,7 +42,7 @@ func Solve(ctx context.Context, p *problem.Problem, sink problem.Sink) error {
 	dense.Trsm(dense.Right, dense.T, factor, weights)
 	dense.Trsm(dense.Right, dense.N, factor, weights)
 
-	places := locate(c, p.Targets.Places)
+	places := c.LocateAll(p.Targets.Places)
 	var (
 		targets  covariance.Events
 		index    []int32
@@ -88,16 +88,8 @@ func nth(t problem.Targets, k int) (int, problem.Pair) {
 	return step*len(t.Places) + place, problem.Pair{Place: int32(place), Step: t.Steps[step]}
 }
 
-func locate(c *covariance.Covariance, points []partition.Point) []covariance.Place {
-	places := make([]covariance.Place, len(points))
-	for i, p := range points {
-		places[i] = c.Locate(p)
-	}
-	return places
-}
-
 func readingEvents(p *problem.Problem, c *covariance.Covariance) covariance.Events {
-	sites := locate(c, p.Sites)
+	sites := c.LocateAll(p.Sites)
 	var events covariance.Events
 	pooled := false
 	for _, r := range p.Readings {

@@ -74,8 +74,7 @@ func axes(space partition.Space, scale model.Scale, fine partition.Box) (x, y ax
 	own := scale.Lattice
 	padded := space.Grow(fine, padRanges*float64(scale.Range)*scale.Anisotropy.Stretch())
 	pad := max(padded.MaxX-fine.MaxX, 2*own.DX)
-	_, perY := space.Metres(0)
-	y = newAxis(own.Y0, own.DY, fine.MinY, fine.MaxY, padRanges*float64(scale.Range)*scale.Anisotropy.Stretch()/perY)
+	y = newAxis(own.Y0, own.DY, fine.MinY, fine.MaxY, padRanges*float64(scale.Range)*scale.Anisotropy.Stretch()/space.PerY())
 	if space == partition.Plane {
 		return newAxis(own.X0, own.DX, fine.MinX, fine.MaxX, pad), y, false
 	}

@@ -1,7 +1,6 @@
 package station
 
 import (
-	"github.com/tilekrige/tilekrige/partition"
 	"github.com/tilekrige/tilekrige/solver/covariance"
 	"github.com/tilekrige/tilekrige/solver/dense"
 	"github.com/tilekrige/tilekrige/solver/model"
@@ -23,19 +22,12 @@ func splitScales(p *problem.Problem) (*model.Model, []*formula) {
 	var formulas []*formula
 	var sites, places []covariance.Place
 	frame := covariance.NewFrame(p.Model, p.Fine.Centre())
-	locate := func(points []partition.Point) []covariance.Place {
-		out := make([]covariance.Place, len(points))
-		for i, point := range points {
-			out[i] = frame.Locate(point)
-		}
-		return out
-	}
 	for k, own := range p.Model.Scales {
 		if !own.Formula {
 			continue
 		}
 		if formulas == nil {
-			sites, places = locate(p.Sites), locate(p.Targets.Places)
+			sites, places = frame.LocateAll(p.Sites), frame.LocateAll(p.Targets.Places)
 		}
 		f := &formula{
 			Correlation: covariance.NewCorrelation(own, covariance.Cell{}), frame: frame, sites: sites, places: places,
